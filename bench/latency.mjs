@@ -1,6 +1,6 @@
 // With slow models and many episodes at once: how close a round comes to an ideal schedule, and how soon Pawl starts.
 import { setTimeout as sleep } from "node:timers/promises";
-import { ROLES } from "../dist/experiment/experiment.js";
+import { ROLES } from "../dist/core/experiment.js";
 import { listEpisodes } from "../dist/store/episodes.js";
 import { openStore } from "../dist/store/open.js";
 import { inWorld, verdict } from "./world.mjs";

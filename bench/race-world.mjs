@@ -1,6 +1,6 @@
 // A simulated search, driven through a Selection as the workflow drives it. No model is called.
 import { xoroshiro128plus } from "pure-rand";
-import { seedFor } from "../dist/opro/seeded.js";
+import { seedFor } from "../dist/core/seeded.js";
 
 const CANDIDATES_PER_ROUND = 8;
 const TASK_NOISE = 0.5;

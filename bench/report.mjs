@@ -5,8 +5,8 @@ import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { table } from "../dist/core/terminal.js";
 import { openStore } from "../dist/store/open.js";
-import { table } from "../dist/terminal.js";
 import { CHROMIUM, launchChromium } from "./report-browser.mjs";
 import { storeLargeRun } from "./report-store.mjs";
 

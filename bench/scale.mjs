@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { crc32 } from "node:zlib";
-import { startEndpoint } from "../dist/demo/endpoint.js";
+import { startEndpoint } from "../dist/cli/demo/endpoint.js";
 import { listExecutions, readHistory } from "../dist/store/histories.js";
 import { openStore } from "../dist/store/open.js";
 import { followTree } from "./processes.mjs";

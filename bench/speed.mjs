@@ -3,8 +3,8 @@ import { deepStrictEqual } from "node:assert";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { MODELS } from "../dist/demo/tau2-models.js";
-import { table } from "../dist/terminal.js";
+import { MODELS } from "../dist/cli/demo/tau2-models.js";
+import { table } from "../dist/core/terminal.js";
 import { measure } from "./processes.mjs";
 import { inWorld, verdict } from "./world.mjs";
 

@@ -3,11 +3,11 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { startEndpoint } from "../dist/demo/endpoint.js";
-import { copyForScripts, loadCases } from "../dist/demo/tau2-cases.js";
-import { MODELS, tau2Script } from "../dist/demo/tau2-models.js";
-import { packagePath } from "../dist/paths.js";
-import { ensurePackagedData } from "../dist/runtime/python.js";
+import { ensurePackagedData } from "../dist/benchmarks/python/environment.js";
+import { startEndpoint } from "../dist/cli/demo/endpoint.js";
+import { copyForScripts, loadCases } from "../dist/cli/demo/tau2-cases.js";
+import { MODELS, tau2Script } from "../dist/cli/demo/tau2-models.js";
+import { packagePath } from "../dist/core/paths.js";
 import { measure } from "./processes.mjs";
 
 /** Runs `use` in a fresh folder. `before(request)` runs ahead of each reply, and may wait. */

@@ -1,13 +1,13 @@
 // Checks Pawl's Python with pinned tools: `node bridge/check.mjs` for ruff and mypy, `node bridge/check.mjs
 // pytest [ARGS]` for the tests. Run `npm run build` first.
 import { spawnSync } from "node:child_process";
-import { packagePath } from "../dist/paths.js";
 import {
   ensurePackagedData,
   ensurePackagedEngine,
   ensurePythonTools,
   sitePackages,
-} from "../dist/runtime/python.js";
+} from "../dist/benchmarks/python/environment.js";
+import { packagePath } from "../dist/core/paths.js";
 
 const [command, ...rest] = process.argv.slice(2);
 const tools = await ensurePythonTools(console.error);

@@ -17,7 +17,11 @@ for (const name of readdirSync(join(root, "browser")).filter((file) => file.ends
 
 const workflows = join(root, "dist", "workflows");
 const bundle = join(root, "dist", "workflow-bundle.js");
-const inputs = [join(root, "package.json"), ...readdirSync(workflows).map((name) => join(workflows, name))];
+const inputs = [
+  join(root, "package.json"),
+  join(root, "dist", "core", "workflow-protocol.js"),
+  ...readdirSync(workflows).map((name) => join(workflows, name)),
+];
 const hash = inputs.reduce((sum, file) => sum.update(readFileSync(file)), createHash("sha256"));
 const stamp = `// ${hash.digest("hex")}\n`;
 

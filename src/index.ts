@@ -1,6 +1,13 @@
 // The package's public API. What is not listed here may change in any release.
-export { readResult, readStatus, watchRun } from "./api/read.js";
-export { type RunOptions, type StartedRun, type StartOptions, startRun, submitRun } from "./api/start.js";
+export { readResult, readStatus, watchRun } from "./control/api/read.js";
+export {
+  type RunOptions,
+  type StartedRun,
+  type StartOptions,
+  startRun,
+  submitRun,
+} from "./control/api/start.js";
+export type { Ending } from "./control/serve.js";
 export type {
   Benchmark,
   BenchmarkProvider,
@@ -13,15 +20,13 @@ export type {
   TaskInfo,
   ToolRequest,
   Verdict,
-} from "./benchmarks/benchmark.js";
-export type { Ending } from "./control/serve.js";
-export type { Status } from "./control/status.js";
-export { EpisodeEnded, RestartEpisode } from "./episode/endings.js";
-export type { Check, Label, Outcome, Termination } from "./episode/outcome.js";
-export type { Message, ToolResult, Turn } from "./episode/transcript.js";
-export { InputError, SetupError } from "./errors.js";
-export type { Experiment, Split } from "./experiment/experiment.js";
-export type { ChatRequest, Reply, ToolCall, ToolSchema } from "./models/chat.js";
+} from "./core/benchmark.js";
+export type { ChatRequest, Reply, ToolCall, ToolSchema } from "./core/chat.js";
+export { EpisodeEnded, RestartEpisode } from "./core/endings.js";
+export { InputError, SetupError } from "./core/errors.js";
+export type { Experiment, Split } from "./core/experiment.js";
+export type { Check, Label, Outcome, Termination } from "./core/outcome.js";
+export type { Message, ToolResult, Turn } from "./core/transcript.js";
 export type {
   CandidateResult,
   Comparison,
@@ -29,4 +34,5 @@ export type {
   Result,
   Score,
   Test,
-} from "./report/result-types.js";
+} from "./results/result-types.js";
+export type { Status } from "./results/status.js";

@@ -1,23 +1,19 @@
 import { NativeConnection, Worker, type WorkerOptions } from "@temporalio/worker";
 import { createActivities } from "./activities/index.js";
+import { followSettings } from "./activities/settings.js";
 import { supervise } from "./activities/supervise.js";
-import type { Benchmark } from "./benchmarks/benchmark.js";
-import { sleepAwake } from "./clock.js";
-import { checkWorldIsFree } from "./control/shared-world.js";
-import { taskQueue } from "./control/workflow.js";
-import { followSettings } from "./control/workplace.js";
+import type { Benchmark } from "./core/benchmark.js";
+import { sleepAwake } from "./core/clock.js";
+import type { Temporal } from "./core/temporal.js";
+import { installSdk, WORKFLOW_BUNDLE } from "./core/temporal-sdk.js";
+import { taskQueue } from "./core/workflow-protocol.js";
 import { Stopped } from "./episode/attempt.js";
-import { packagePath } from "./paths.js";
-import type { Publish } from "./report/finish.js";
-import { installSdk } from "./runtime/sdk.js";
-import type { Temporal } from "./runtime/temporal.js";
-import { applyDecision, type Word } from "./search/decisions.js";
+import { checkWorldIsFree } from "./episode/shared-world.js";
+import type { Publish } from "./results/finish.js";
+import { applyDecision, type SignedDecision } from "./search/decisions.js";
 import type { Run } from "./store/runs.js";
 import type { Store } from "./store/tables.js";
 import { registerWorker } from "./store/workers.js";
-
-/** The workflow code, bundled at build time: that starts in a third of the time. */
-export const WORKFLOW_BUNDLE = { codePath: packagePath("dist", "workflow-bundle.js") };
 
 const SHUTDOWN_MS = 1_000;
 
@@ -65,7 +61,9 @@ async function within(ms: number, work: Promise<unknown>): Promise<void> {
 
 /** A worker that only carries people's decisions into the workflow. It plays no episode. */
 export function startDecisionWorker(store: Store, temporal: Temporal, run: Run): Promise<RunWorker> {
-  const activities = { applyDecision: (runId: string, word: Word) => applyDecision(store, runId, word) };
+  const activities = {
+    applyDecision: (runId: string, signed: SignedDecision) => applyDecision(store, runId, signed),
+  };
   return poll(temporal, run, { activities, enableNonLocalActivities: false });
 }
 
@@ -98,8 +96,8 @@ export async function startWorker({
     });
   }
   const { settings, close } = followSettings(store, run.id);
-  const place = { store, worker: registration.id, signal, settings };
-  const { activities, idle } = supervise(createActivities(place, benchmark, publish), { signal, fail });
+  const context = { store, worker: registration.id, signal, settings };
+  const { activities, idle } = supervise(createActivities(context, benchmark, publish), { signal, fail });
   const poller = await poll(temporal, run, {
     activities,
     identity: registration.id,

@@ -1,14 +1,14 @@
-import type { Benchmark } from "../benchmarks/benchmark.js";
-import type { Workplace } from "../episode/attempt.js";
+import type { Benchmark } from "../core/benchmark.js";
+import type { Hold } from "../core/hold.js";
+import type { Held } from "../core/workflow-protocol.js";
+import type { WorkerContext } from "../episode/attempt.js";
 import { playEpisode } from "../episode/play.js";
-import type { Hold } from "../hold.js";
 import { createAdmission } from "../search/admission.js";
 import { isCutShort } from "../search/stages.js";
 import { unscoredHold } from "../search/unscored.js";
 import { type EpisodeRecord, findEpisode, IDLE } from "../store/episodes.js";
 import { findEvaluation, listUnreported, markReported } from "../store/evaluations.js";
 import type { Run } from "../store/runs.js";
-import type { Held } from "../workflows/protocol.js";
 
 /** At up to 6 events an episode, a page's history stays well under 10,000. */
 const PAGE = 1_000;
@@ -55,8 +55,8 @@ function scored(episode: EpisodeRecord): Scored {
   };
 }
 
-export function episodeActivities(place: Workplace, benchmark: Benchmark) {
-  const { store } = place;
+export function episodeActivities(context: WorkerContext, benchmark: Benchmark) {
+  const { store } = context;
   const admit = createAdmission(store);
   const shared = benchmark.worlds === "shared";
   const windowOf = (run: Run): number => (shared ? 1 : run.experiment.run.concurrency);
@@ -67,13 +67,13 @@ export function episodeActivities(place: Workplace, benchmark: Benchmark) {
     if (episode.state === "done") return scored(episode);
     const admission = await admit(run, episode);
     if (admission === "skip") return { kind: "skipped" };
-    const hold = admission === "play" ? await playEpisode(place, benchmark, id) : admission;
+    const hold = admission === "play" ? await playEpisode(context, benchmark, id) : admission;
     return hold ? { kind: "held", hold } : evaluate(run, id);
   }
 
   return {
     async openPage(runId: string, evaluation: string, after: number): Promise<Page> {
-      const { run } = await place.settings();
+      const { run } = await context.settings();
       const onlyDone =
         isCutShort(run) && (await findEvaluation(store, runId, evaluation))?.phase !== "sealed";
       const rows = await listUnreported(store, runId, { evaluation, after, size: PAGE, onlyDone });
@@ -89,7 +89,7 @@ export function episodeActivities(place: Workplace, benchmark: Benchmark) {
     },
 
     async evaluateTask(_runId: string, episode: string): Promise<TaskResult> {
-      const { run } = await place.settings();
+      const { run } = await context.settings();
       return { ...(await evaluate(run, episode)), window: windowOf(run) };
     },
 

@@ -1,15 +1,15 @@
-import type { Workplace } from "../episode/attempt.js";
-import { type Hold, HoldError } from "../hold.js";
+import { type Hold, HoldError } from "../core/hold.js";
+import type { Held } from "../core/workflow-protocol.js";
+import type { WorkerContext } from "../episode/attempt.js";
 import { announceHold } from "../search/decisions.js";
 import { admitCandidates, type ProposalSlot, type Proposed, propose } from "../search/proposals.js";
 import { closeRound, nextMove } from "../search/rounds.js";
 import { freezeWinner, listFinals, listSealed, listStage } from "../search/stages.js";
-import type { Held } from "../workflows/protocol.js";
 
 export type ProposeResult = ({ kind: "proposed" } & Proposed) | Held | { kind: "skipped" };
 
-export function searchActivities(place: Workplace) {
-  const { store } = place;
+export function searchActivities(context: WorkerContext) {
+  const { store } = context;
   return {
     nextMove: (runId: string) => nextMove(store, runId),
     admitCandidates: (runId: string, round: number) => admitCandidates(store, runId, round),
@@ -23,7 +23,7 @@ export function searchActivities(place: Workplace) {
 
     async propose(_runId: string, at: ProposalSlot): Promise<ProposeResult> {
       try {
-        const proposed = await propose(place, at);
+        const proposed = await propose(context, at);
         return proposed ? { kind: "proposed", ...proposed } : { kind: "skipped" };
       } catch (error) {
         if (!(error instanceof HoldError)) throw error;

@@ -1,6 +1,6 @@
 import { ApplicationFailure, Context } from "@temporalio/activity";
+import { messageOf } from "../core/errors.js";
 import { Stopped } from "../episode/attempt.js";
-import { messageOf } from "../errors.js";
 import { ClaimLost } from "../store/journals.js";
 import { storeTrouble } from "../store/trouble.js";
 

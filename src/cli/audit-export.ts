@@ -1,14 +1,14 @@
-import { archiveFiles } from "../audit/contents.js";
-import { pack } from "../audit/pack.js";
-import { messageOf } from "../errors.js";
-import { writeWhole } from "../export/write.js";
-import { withTemporal } from "../runtime/connect.js";
+import { withTemporal } from "../control/temporal/connect.js";
+import { messageOf } from "../core/errors.js";
+import { print, printJson, tell } from "../core/terminal.js";
+import { archiveFiles } from "../results/audit/contents.js";
+import { pack } from "../results/audit/pack.js";
+import { writeWhole } from "../results/export/write.js";
 import { listExecutions } from "../store/histories.js";
 import { withStore } from "../store/open.js";
 import { getRun, type Run } from "../store/runs.js";
 import { inSnapshot } from "../store/snapshot.js";
 import type { Store } from "../store/tables.js";
-import { print, printJson, tell } from "../terminal.js";
 
 /** Temporal is needed only for the histories that had not closed when a worker last copied them. */
 async function fetchOpenHistories(store: Store, run: Run): Promise<void> {

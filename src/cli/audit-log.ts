@@ -1,7 +1,7 @@
-import { readTimeline } from "../audit/timeline.js";
+import { print, printJson } from "../core/terminal.js";
+import { readTimeline } from "../results/audit/timeline.js";
 import { withStore } from "../store/open.js";
 import { getRun } from "../store/runs.js";
-import { print, printJson } from "../terminal.js";
 
 export async function auditLog(id: string, options: { json?: boolean }): Promise<void> {
   const timeline = await withStore(async (store) => readTimeline(store, (await getRun(store, id)).id));

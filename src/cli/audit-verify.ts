@@ -1,8 +1,8 @@
-import { type Verdict, type Verification, verifyArchive } from "../audit/verify.js";
-import { pawlVersion } from "../audit/version.js";
-import { InputError } from "../errors.js";
-import { count } from "../report/figures.js";
-import { print, printJson } from "../terminal.js";
+import { InputError } from "../core/errors.js";
+import { count } from "../core/figures.js";
+import { print, printJson } from "../core/terminal.js";
+import { pawlVersion } from "../core/version.js";
+import { type Verdict, type Verification, verifyArchive } from "../results/audit/verify.js";
 import { EXIT } from "./exit.js";
 
 export interface VerifyOptions {

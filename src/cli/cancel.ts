@@ -1,11 +1,11 @@
 import { syncHistories } from "../control/histories.js";
+import { withTemporal } from "../control/temporal/connect.js";
 import { describeWorkflow } from "../control/workflow.js";
-import { InputError } from "../errors.js";
-import { withTemporal } from "../runtime/connect.js";
+import { InputError } from "../core/errors.js";
+import { print, tell } from "../core/terminal.js";
 import { addEvent } from "../store/events.js";
 import { withStore } from "../store/open.js";
 import { changeRun, updateRun } from "../store/runs.js";
-import { print, tell } from "../terminal.js";
 
 export async function cancel(id: string): Promise<void> {
   await withStore(async (store) => {

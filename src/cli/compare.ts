@@ -1,11 +1,11 @@
-import { InputError } from "../errors.js";
-import { buildResult } from "../report/result.js";
-import { comparisonOf } from "../report/result-comparison.js";
-import { type Compared, differencesOf, sharedTasks } from "../report/result-differences.js";
-import { changeLines, paragraphs, scoreTable, sizeOf } from "../report/summary.js";
+import { InputError } from "../core/errors.js";
+import { print, tell } from "../core/terminal.js";
+import { buildResult } from "../results/result.js";
+import { comparisonOf } from "../results/result-comparison.js";
+import { type Compared, differencesOf, sharedTasks } from "../results/result-differences.js";
+import { changeLines, paragraphs, scoreTable, sizeOf } from "../results/summary.js";
 import { withStore } from "../store/open.js";
 import type { Store } from "../store/tables.js";
-import { print, tell } from "../terminal.js";
 
 async function readSide(store: Store, id: string): Promise<Compared> {
   const result = await buildResult(store, id);

@@ -2,20 +2,20 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { freshRunId } from "../control/launch.js";
 import { checkRunId } from "../control/prepare.js";
-import type { Demo, RunningDemo } from "../demo/demo.js";
-import { InputError } from "../errors.js";
-import { ROLES } from "../experiment/experiment.js";
+import { InputError } from "../core/errors.js";
+import { ROLES } from "../core/experiment.js";
+import { homeDir } from "../core/paths.js";
+import { tell } from "../core/terminal.js";
 import { loadExperiment } from "../experiment/load.js";
 import { ROLE_NAMES } from "../experiment/roles.js";
-import { homeDir } from "../paths.js";
 import { withStore } from "../store/open.js";
 import { findRun, runExistsError } from "../store/runs.js";
-import { tell } from "../terminal.js";
+import type { Demo, RunningDemo } from "./demo/demo.js";
 import { run } from "./run.js";
 
 const DEMOS = new Map<string, () => Promise<Demo>>([
-  ["tau2", async () => (await import("../demo/tau2.js")).tau2Demo],
-  ["refund-desk", async () => (await import("../demo/refund-desk.js")).refundDeskDemo],
+  ["tau2", async () => (await import("./demo/tau2.js")).tau2Demo],
+  ["refund-desk", async () => (await import("./demo/refund-desk.js")).refundDeskDemo],
 ]);
 
 export async function startDemo(name: string, runId: string): Promise<RunningDemo> {

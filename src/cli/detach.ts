@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { closeSync, fstatSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { makeOutputFolder } from "../control/launch.js";
-import { packagePath } from "../paths.js";
-import { outputFolder } from "../report/finish.js";
+import { packagePath } from "../core/paths.js";
+import { print, printJson, tell } from "../core/terminal.js";
+import { outputFolder } from "../results/finish.js";
 import type { Run } from "../store/runs.js";
-import { print, printJson, tell } from "../terminal.js";
 import { EXIT } from "./exit.js";
 
 /** Says where a run that goes on elsewhere can be followed. Its id goes to stdout, for scripts. */

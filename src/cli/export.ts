@@ -1,14 +1,14 @@
 import { once } from "node:events";
 import { pipeline } from "node:stream/promises";
-import { type Choice, filterFor } from "../export/filter.js";
-import { csvLines, jsonLines } from "../export/rows.js";
-import { writeWhole } from "../export/write.js";
-import { buildResult } from "../report/result.js";
+import { printable, tell } from "../core/terminal.js";
+import { type Choice, filterFor } from "../results/export/filter.js";
+import { csvLines, jsonLines } from "../results/export/rows.js";
+import { writeWhole } from "../results/export/write.js";
+import { buildResult } from "../results/result.js";
 import { withStore } from "../store/open.js";
 import { getRun } from "../store/runs.js";
 import { inSnapshot } from "../store/snapshot.js";
 import type { Store } from "../store/tables.js";
-import { printable, tell } from "../terminal.js";
 
 export interface ExportOptions extends Choice {
   format: "tau2" | "jsonl" | "csv";
@@ -19,7 +19,7 @@ async function textOf(store: Store, id: string, options: ExportOptions): Promise
   const run = await getRun(store, id);
   const source = { store, runId: id, scripted: (await buildResult(store, id)).scripted };
   if (options.format === "tau2")
-    return (await import("../export/tau2.js")).tau2Results(source, run, options, tell);
+    return (await import("../results/export/tau2.js")).tau2Results(source, run, options, tell);
   return (options.format === "csv" ? csvLines : jsonLines)(source, await filterFor(store, run, options));
 }
 

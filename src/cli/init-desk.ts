@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { Connection, NoAnswer } from "../benchmarks/mcp/connection.js";
-import type { ServerSettings } from "../benchmarks/mcp/desk-schema.js";
-import { claimedReads, draftDesk } from "../benchmarks/mcp/draft.js";
-import { codeOf, InputError, messageOf } from "../errors.js";
-import { print, tell } from "../terminal.js";
+import { Connection, NoAnswer } from "../benchmarks/desk/connection.js";
+import type { ServerSettings } from "../benchmarks/desk/desk-schema.js";
+import { claimedReads, draftDesk } from "../benchmarks/desk/draft.js";
+import { codeOf, InputError, messageOf } from "../core/errors.js";
+import { print, tell } from "../core/terminal.js";
 
 function serverFrom([first, ...args]: string[]): ServerSettings {
   const common = { args, env: {}, headers: {}, timeout_seconds: 60 };

@@ -1,9 +1,9 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { codeOf, InputError } from "../errors.js";
+import { codeOf, InputError } from "../core/errors.js";
+import { packagePath } from "../core/paths.js";
+import { print } from "../core/terminal.js";
 import { jsonSchema } from "../experiment/json-schema.js";
-import { packagePath } from "../paths.js";
-import { print } from "../terminal.js";
 
 const SCHEMA_FILE = "pawl.schema.json";
 

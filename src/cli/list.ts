@@ -1,8 +1,8 @@
-import { readStatus, STATE_WORDS } from "../control/status.js";
-import { homeDir } from "../paths.js";
+import { homeDir } from "../core/paths.js";
+import { print, printJson, table } from "../core/terminal.js";
+import { readStatus, STATE_WORDS } from "../results/status.js";
 import { withStore } from "../store/open.js";
 import { listRuns } from "../store/runs.js";
-import { print, printJson, table } from "../terminal.js";
 import { episodesText, phaseText, spendText } from "./status-text.js";
 
 export async function list(options: { json?: boolean }): Promise<void> {

@@ -1,6 +1,6 @@
 import { CommanderError } from "commander";
-import { InputError, messageOf, SetupError } from "../errors.js";
-import { tell } from "../terminal.js";
+import { InputError, messageOf, SetupError } from "../core/errors.js";
+import { tell } from "../core/terminal.js";
 import { EXIT, exit, handleSignals } from "./exit.js";
 import { runProgram } from "./program.js";
 

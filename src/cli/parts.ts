@@ -1,7 +1,7 @@
-import type { Benchmark } from "../benchmarks/benchmark.js";
-import { openTemporal } from "../runtime/connect.js";
-import type { Temporal } from "../runtime/temporal.js";
-import { tell } from "../terminal.js";
+import { openTemporal } from "../control/temporal/connect.js";
+import type { Benchmark } from "../core/benchmark.js";
+import type { Temporal } from "../core/temporal.js";
+import { tell } from "../core/terminal.js";
 
 /** Starts Temporal, the benchmark and the worker's code side by side, and closes what opened after `use`. */
 export async function withParts<T>(

@@ -1,8 +1,8 @@
-import { InputError } from "../errors.js";
+import { InputError } from "../core/errors.js";
+import { print } from "../core/terminal.js";
 import { addEvent } from "../store/events.js";
 import { withStore } from "../store/open.js";
 import { changeRun, isOver, updateRun } from "../store/runs.js";
-import { print } from "../terminal.js";
 
 export async function pause(id: string): Promise<void> {
   await withStore((store) =>

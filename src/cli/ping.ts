@@ -1,10 +1,10 @@
-import { InputError, messageOf } from "../errors.js";
-import { type Experiment, ROLES } from "../experiment/experiment.js";
+import type { ChatRequest } from "../core/chat.js";
+import { InputError, messageOf } from "../core/errors.js";
+import { type Experiment, ROLES } from "../core/experiment.js";
+import { tell } from "../core/terminal.js";
 import { readKeys } from "../experiment/keys.js";
 import { ROLE_NAMES } from "../experiment/roles.js";
-import type { ChatRequest } from "../models/chat.js";
 import { createGateway } from "../models/gateway.js";
-import { tell } from "../terminal.js";
 
 const REQUEST: ChatRequest = { messages: [{ role: "user", content: "Reply with the one word OK." }] };
 

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { Command, Option } from "commander";
-import { InputError } from "../errors.js";
-import { packagePath } from "../paths.js";
-import { tell } from "../terminal.js";
+import { InputError } from "../core/errors.js";
+import { packagePath } from "../core/paths.js";
+import { tell } from "../core/terminal.js";
 import { declareInspection } from "./program-inspect.js";
 import { declareViews } from "./program-views.js";
 

@@ -1,9 +1,9 @@
 import { createLogUpdate } from "log-update";
-import { awakeMs } from "../clock.js";
-import { readStatus, type Status } from "../control/status.js";
+import { awakeMs } from "../core/clock.js";
+import { printable, tell } from "../core/terminal.js";
+import { readStatus, type Status } from "../results/status.js";
 import { getRun } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
-import { printable, tell } from "../terminal.js";
 import { bestText, episodesText, phaseText, spendText } from "./status-text.js";
 
 const REDRAW_MS = 500;

@@ -1,14 +1,14 @@
-import { conversationText } from "../audit/conversation.js";
-import { isReplayable, replayEpisode } from "../audit/replay.js";
 import { reopenBenchmark } from "../control/launch.js";
-import { InputError } from "../errors.js";
-import { type Choice, filterFor } from "../export/filter.js";
-import { count } from "../report/figures.js";
+import { InputError } from "../core/errors.js";
+import { count } from "../core/figures.js";
+import { print, printJson, tell } from "../core/terminal.js";
+import { conversationText } from "../results/audit/conversation.js";
+import { isReplayable, replayEpisode } from "../results/audit/replay.js";
+import { type Choice, filterFor } from "../results/export/filter.js";
 import { type EpisodeRecord, eachEpisode, findEpisode, findOutcome, IDLE } from "../store/episodes.js";
 import { withStore } from "../store/open.js";
 import { getRun, type Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
-import { print, printJson, tell } from "../terminal.js";
 import { EXIT } from "./exit.js";
 
 export interface ReplayOptions extends Choice {

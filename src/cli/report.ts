@@ -1,12 +1,12 @@
 import { mkdir, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { InputError, messageOf } from "../errors.js";
-import { outputFolder } from "../report/finish.js";
+import { InputError, messageOf } from "../core/errors.js";
+import { print } from "../core/terminal.js";
+import { outputFolder } from "../results/finish.js";
+import { reportHtml } from "../results/html/report-file.js";
 import { withStore } from "../store/open.js";
 import { getRun } from "../store/runs.js";
-import { print } from "../terminal.js";
-import { reportHtml } from "../views/report-file.js";
 
 const ADVICE = "Name another file with --out, as in --out report.html.";
 

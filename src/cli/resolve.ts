@@ -1,5 +1,6 @@
-import { InputError } from "../errors.js";
-import { withTemporal } from "../runtime/connect.js";
+import { withTemporal } from "../control/temporal/connect.js";
+import { InputError } from "../core/errors.js";
+import { print, tell } from "../core/terminal.js";
 import { refusalOf } from "../search/decisions.js";
 import { listEpisodes } from "../store/episodes.js";
 import type { Ruling } from "../store/events.js";
@@ -7,7 +8,6 @@ import { withStore } from "../store/open.js";
 import { getRun, isOver } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
 import { findLiveWorker } from "../store/workers.js";
-import { print, tell } from "../terminal.js";
 
 export interface ResolveOptions {
   episode?: string;

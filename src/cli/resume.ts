@@ -1,15 +1,16 @@
 import { proposeAmendment, reopenBenchmark, storeAmendment } from "../control/launch.js";
-import { InputError } from "../errors.js";
+import { InputError } from "../core/errors.js";
+import { BASELINE } from "../core/optimiser.js";
+import { tell } from "../core/terminal.js";
 import type { Decision } from "../store/events.js";
 import { withStore } from "../store/open.js";
-import { BASELINE, getRun, type Run } from "../store/runs.js";
+import { getRun, type Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
 import { findLiveWorker } from "../store/workers.js";
-import { tell } from "../terminal.js";
-import { attend, showResult } from "./attend.js";
 import { endpointFlags, startDemo } from "./demo.js";
 import { announce, detach } from "./detach.js";
 import { EXIT } from "./exit.js";
+import { runInForeground, showResult } from "./foreground.js";
 import { withParts } from "./parts.js";
 
 export interface ResumeOptions {
@@ -59,7 +60,7 @@ async function goOn(store: Store, stored: Run, overrides: string[], options: Res
           "To change settings without a second worker, pass --no-worker.",
       );
     }
-    if (!options.detach) return attend({ store, temporal, run, benchmark, decision, json });
+    if (!options.detach) return runInForeground({ store, temporal, run, benchmark, decision, json });
     await benchmark.close();
     return detach(
       run,

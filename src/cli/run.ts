@@ -1,6 +1,6 @@
+import { planText } from "../control/plan.js";
 import { prepare, type Request } from "../control/prepare.js";
-import { planText } from "../experiment/plan.js";
-import { print, tell } from "../terminal.js";
+import { print, tell } from "../core/terminal.js";
 import { EXIT } from "./exit.js";
 
 export interface RunOptions {

@@ -1,13 +1,13 @@
 import { createInterface } from "node:readline/promises";
 import { draftRun, freeRunId, makeOutputFolder, storeRun } from "../control/launch.js";
+import { officialLine } from "../control/plan.js";
 import { type Prepared, sizeWarning } from "../control/prepare.js";
-import { InputError } from "../errors.js";
-import { officialLine } from "../experiment/plan.js";
+import { InputError } from "../core/errors.js";
+import { print, tell } from "../core/terminal.js";
 import { withStore } from "../store/open.js";
-import { print, tell } from "../terminal.js";
-import { attend } from "./attend.js";
 import { announce, detach } from "./detach.js";
 import { EXIT } from "./exit.js";
+import { runInForeground } from "./foreground.js";
 import { withParts } from "./parts.js";
 import type { RunOptions } from "./run.js";
 
@@ -52,7 +52,7 @@ export async function start(prepared: Prepared, options: RunOptions): Promise<nu
         announce(run, options.json, "waits for a `pawl worker`.");
         return EXIT.done;
       }
-      if (!options.detach) return attend({ store, temporal, run, benchmark, json: options.json });
+      if (!options.detach) return runInForeground({ store, temporal, run, benchmark, json: options.json });
       await benchmark.close();
       return detach(run, [], options.json);
     });

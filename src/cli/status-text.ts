@@ -1,5 +1,5 @@
-import type { Status } from "../control/status.js";
-import { count, dollars, percent } from "../report/figures.js";
+import { count, dollars, percent } from "../core/figures.js";
+import type { Status } from "../results/status.js";
 
 const MOST_HOLDS_SHOWN = 10;
 

@@ -1,10 +1,10 @@
 import { createLogUpdate } from "log-update";
-import { readStatus, STATE_WORDS, type Status } from "../control/status.js";
 import { watchStatus } from "../control/watch.js";
-import { dollars } from "../report/figures.js";
+import { dollars } from "../core/figures.js";
+import { print, printable, printJson, table } from "../core/terminal.js";
+import { readStatus, STATE_WORDS, type Status } from "../results/status.js";
 import { withStore } from "../store/open.js";
 import { getRun } from "../store/runs.js";
-import { print, printable, printJson, table } from "../terminal.js";
 import { EXIT } from "./exit.js";
 import { bestText, episodesText, holdsText, phaseText, spendText } from "./status-text.js";
 

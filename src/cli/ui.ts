@@ -2,11 +2,11 @@ import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { codeOf, InputError, messageOf } from "../errors.js";
+import { codeOf, InputError, messageOf } from "../core/errors.js";
+import { print, tell } from "../core/terminal.js";
 import { withStore } from "../store/open.js";
-import { print, tell } from "../terminal.js";
-import { createApp } from "../views/app.js";
 import { interruptible } from "./exit.js";
+import { createApp } from "./ui/app.js";
 
 const LOOPBACK = "127.0.0.1";
 const USUAL_PORT = 7295;

@@ -1,6 +1,6 @@
 import type { LogEntry } from "@temporalio/worker";
-import { messageOf } from "../errors.js";
-import { tell } from "../terminal.js";
+import { messageOf } from "../core/errors.js";
+import { tell } from "../core/terminal.js";
 
 export type LogFormat = "text" | "json";
 

@@ -1,17 +1,21 @@
-import type { Temporal } from "../runtime/temporal.js";
+import type { Temporal } from "../core/temporal.js";
 import type { Decision } from "../store/events.js";
 import type { Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
 import { startDecisionWorker } from "../worker.js";
 import { syncHistories } from "./histories.js";
-import { ensureWorkflow, sendWord, wordOf } from "./workflow.js";
+import { ensureWorkflow, sendDecision, signDecision } from "./workflow.js";
 
 /** Gives a run a person's word, whether or not a worker is serving it, and plays no episode. */
 export async function decide(store: Store, temporal: Temporal, run: Run, decision: Decision): Promise<void> {
   const worker = await startDecisionWorker(store, temporal, run);
   try {
     await ensureWorkflow(store, temporal.client, run);
-    await Promise.race([sendWord(temporal.client, run.id, wordOf(decision)), worker.failed, temporal.lost]);
+    await Promise.race([
+      sendDecision(temporal.client, run.id, signDecision(decision)),
+      worker.failed,
+      temporal.lost,
+    ]);
     await syncHistories(store, temporal.client, run.id);
   } finally {
     await worker.stop(2_000);

@@ -1,13 +1,13 @@
 import { randomBytes } from "node:crypto";
-import { accessSync, constants, existsSync, mkdirSync, readFileSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Benchmark, Host } from "../benchmarks/benchmark.js";
-import { provenanceChanges, providerFor } from "../benchmarks/providers.js";
-import { InputError, messageOf } from "../errors.js";
+import { provenanceChanges, providerFor } from "../benchmarks/registry.js";
+import type { Benchmark, Host } from "../core/benchmark.js";
+import { InputError, messageOf } from "../core/errors.js";
+import type { Experiment, Role } from "../core/experiment.js";
+import { pawlVersion } from "../core/version.js";
 import { amendExperiment } from "../experiment/amend.js";
-import type { Experiment, Role } from "../experiment/experiment.js";
 import { readKeys } from "../experiment/keys.js";
-import { packagePath } from "../paths.js";
 import { checkInheritance, inherit } from "../search/inherit.js";
 import { findCandidate } from "../store/candidates.js";
 import { addEvent } from "../store/events.js";
@@ -107,7 +107,8 @@ export async function draftRun(
       trainIdentifiers: job.kind === "run" ? await benchmark.identifiers(layout.splits.train) : [],
       from: origin.from ? { run: scored?.run ?? origin.from, candidate: scored?.candidate ?? null } : null,
       demo: origin.demo ?? null,
-      pawlVersion: JSON.parse(readFileSync(packagePath("package.json"), "utf8")).version,
+      pawlVersion: pawlVersion(),
+      rules: experiment.rules,
     },
   };
   if (origin.from && job.kind === "run") await checkInheritance(store, run, origin.from);

@@ -1,12 +1,12 @@
 import { basename } from "node:path";
-import type { Benchmark, BenchmarkProvider, Host, Survey } from "../benchmarks/benchmark.js";
-import { providerFor } from "../benchmarks/providers.js";
-import { InputError } from "../errors.js";
-import type { Experiment } from "../experiment/experiment.js";
+import { providerFor } from "../benchmarks/registry.js";
+import type { Benchmark, BenchmarkProvider, Host, Survey } from "../core/benchmark.js";
+import { InputError } from "../core/errors.js";
+import type { Experiment } from "../core/experiment.js";
 import { readKeys } from "../experiment/keys.js";
 import { type Layout, layOut } from "../experiment/layout.js";
 import { loadExperiment } from "../experiment/load.js";
-import { mostEpisodes } from "../experiment/plan.js";
+import { mostEpisodes } from "../search/size.js";
 import type { RunSpec } from "../store/runs.js";
 
 const MOST_EPISODES_UNASKED = 2_000;

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { InputError } from "../errors.js";
-import type { BenchmarkSource, Experiment } from "../experiment/experiment.js";
+import { InputError } from "../core/errors.js";
+import type { BenchmarkSource, Experiment } from "../core/experiment.js";
 
 /** Turns a path of the host that started a run into this host's. */
 export type PathMap = (path: string) => string;

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isGrpcServiceError, ServiceError } from "@temporalio/client";
-import { awakeMs } from "../clock.js";
-import { InputError, messageOf, SetupError } from "../errors.js";
+import { awakeMs } from "../core/clock.js";
+import { InputError, messageOf, SetupError } from "../core/errors.js";
 import type { Decision } from "../store/events.js";
 import { getRun, isOver, type Run } from "../store/runs.js";
 import type { RunState } from "../store/tables.js";
 import { storeTrouble } from "../store/trouble.js";
 import { startWorker, type WorkerParts } from "../worker.js";
 import { syncHistories } from "./histories.js";
-import { describeWorkflow, ensureWorkflow, sendWord, wordOf } from "./workflow.js";
+import { describeWorkflow, ensureWorkflow, sendDecision, signDecision } from "./workflow.js";
 
 const LOOK_MS = 50;
 const DESCRIBE_MS = 3_000;
@@ -53,8 +53,8 @@ async function begin(
     if (!isOver(now)) await ensureWorkflow(store, temporal.client, now);
   });
   if (!decision) return;
-  const word = wordOf(decision);
-  await patiently(signal, () => sendWord(temporal.client, run.id, word)).catch(async (error) => {
+  const signed = signDecision(decision);
+  await patiently(signal, () => sendDecision(temporal.client, run.id, signed)).catch(async (error) => {
     if (error instanceof InputError || !isOver(await getRun(store, run.id))) throw error;
   });
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { readStatus, type Status } from "../results/status.js";
 import { getRun } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
-import { readStatus, type Status } from "./status.js";
 
 const WATCH_MS = 1_000;
 /** After a sleep, or between two workers, a run has none for a moment. */

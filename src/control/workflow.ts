@@ -2,23 +2,19 @@ import { randomUUID } from "node:crypto";
 import { userInfo } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Client, ServiceError, WorkflowNotFoundError } from "@temporalio/client";
-import { awakeMs } from "../clock.js";
-import { digest } from "../digest.js";
-import { InputError, messageOf } from "../errors.js";
-import type { Receipt, Word } from "../search/decisions.js";
+import { awakeMs } from "../core/clock.js";
+import { digest } from "../core/digest.js";
+import { InputError, messageOf } from "../core/errors.js";
+import { BASELINE } from "../core/optimiser.js";
+import { DECIDE, type EvolutionInput, taskQueue, workflowTaskTimeout } from "../core/workflow-protocol.js";
+import type { Receipt, SignedDecision } from "../search/decisions.js";
 import { findCandidate } from "../store/candidates.js";
 import type { Decision } from "../store/events.js";
 import { noteExecution } from "../store/histories.js";
-import { BASELINE, type Run, specDigest } from "../store/runs.js";
+import { type Run, specDigest } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
-import { DECIDE, type EvolutionInput, workflowTaskTimeout } from "../workflows/protocol.js";
 
 const STALLED_MS = 5 * 60_000;
-
-/** Each run has its own queue, since a worker cannot decline a task. */
-export function taskQueue(run: Run): string {
-  return `pawl-${run.id}-${run.nonce}`;
-}
 
 /** The run's latest execution; null if Temporal has none, or only that of an ended run with the same id. */
 export async function describeWorkflow(
@@ -76,18 +72,18 @@ function userName(): string {
   }
 }
 
-export function wordOf(decision: Decision): Word {
+export function signDecision(decision: Decision): SignedDecision {
   return { id: randomUUID(), by: userName(), decision };
 }
 
 /** Gives a person's word to the running workflow, so that it is in the history. A worker must be polling. */
-export async function sendWord(client: Client, runId: string, word: Word): Promise<void> {
+export async function sendDecision(client: Client, runId: string, signed: SignedDecision): Promise<void> {
   const handle = client.workflow.getHandle(runId);
   for (const patience = awakeMs() + STALLED_MS; ; await sleep(250)) {
     try {
-      const { refusal } = await handle.executeUpdate<Receipt, [Word]>(DECIDE, {
-        args: [word],
-        updateId: word.id,
+      const { refusal } = await handle.executeUpdate<Receipt, [SignedDecision]>(DECIDE, {
+        args: [signed],
+        updateId: signed.id,
       });
       if (refusal) throw new InputError(refusal);
       return;

@@ -1,7 +1,7 @@
-import { sleepAwake } from "../clock.js";
-import { messageOf } from "../errors.js";
-import { type Hold, HoldError } from "../hold.js";
-import type { Gateway } from "../models/chat.js";
+import type { Gateway } from "../core/chat.js";
+import { sleepAwake } from "../core/clock.js";
+import { messageOf } from "../core/errors.js";
+import { type Hold, HoldError } from "../core/hold.js";
 import { addEvent } from "../store/events.js";
 import {
   type Claim,
@@ -26,7 +26,7 @@ export class StoreFailure extends Error {
 }
 
 /** What a worker has for taking steps in one run. */
-export interface Workplace {
+export interface WorkerContext {
   store: Store;
   worker: string;
   /** Aborts with `Stopped`. No step begins after that. */
@@ -45,13 +45,13 @@ const PAUSED: Hold = {
 /** One attempt's hold on one journal. */
 export class Attempt {
   constructor(
-    readonly place: Workplace,
+    readonly context: WorkerContext,
     readonly claim: Claim,
   ) {}
 
   async query<T>(use: (store: Store) => Promise<T>): Promise<T> {
     try {
-      return await use(this.place.store);
+      return await use(this.context.store);
     } catch (error) {
       throw error instanceof ClaimLost ? error : new StoreFailure(messageOf(error), { cause: error });
     }
@@ -64,7 +64,7 @@ export class Attempt {
 
   /** Runs before each step that reaches outside. Throws unless this attempt may take it. */
   async checkIn(): Promise<void> {
-    this.place.signal.throwIfAborted();
+    this.context.signal.throwIfAborted();
     const now = await this.query((store) =>
       store
         .selectFrom("journals")
@@ -86,8 +86,8 @@ export class Attempt {
 }
 
 /** Waits out a holder that is alive, whose call in flight would otherwise be paid for twice. */
-async function claimWhenFree(place: Workplace, runId: string, journal: string): Promise<Attempt> {
-  const { store, worker, signal } = place;
+async function claimWhenFree(context: WorkerContext, runId: string, journal: string): Promise<Attempt> {
+  const { store, worker, signal } = context;
   for (;;) {
     signal.throwIfAborted();
     const found = await findJournal(store, runId, journal);
@@ -96,7 +96,7 @@ async function claimWhenFree(place: Workplace, runId: string, journal: string): 
     const claim =
       presence !== "alive" && (await claimJournal(store, { runId, journal, worker }, found?.claim ?? 0));
     if (claim) {
-      const attempt = new Attempt(place, claim);
+      const attempt = new Attempt(context, claim);
       if (holder) await attempt.noteRetry(`worker ${holder} ${presence === "gone" ? "died" : "fell silent"}`);
       return attempt;
     }
@@ -105,27 +105,27 @@ async function claimWhenFree(place: Workplace, runId: string, journal: string): 
 }
 
 /** Others wait for as long as a living worker holds a claim, so a release that fails is tried again. */
-async function release(place: Workplace, claim: Claim): Promise<void> {
+async function release(context: WorkerContext, claim: Claim): Promise<void> {
   try {
-    await releaseClaim(place.store, claim);
+    await releaseClaim(context.store, claim);
   } catch {
-    sleepAwake(1_000, place.signal).then(
-      () => release(place, claim),
+    sleepAwake(1_000, context.signal).then(
+      () => release(context, claim),
       () => {},
     );
   }
 }
 
 export async function withAttempt<T>(
-  place: Workplace,
+  context: WorkerContext,
   journal: string,
   work: (attempt: Attempt) => Promise<T>,
 ): Promise<T> {
-  const { run } = await place.settings();
-  const attempt = await claimWhenFree(place, run.id, journal);
+  const { run } = await context.settings();
+  const attempt = await claimWhenFree(context, run.id, journal);
   try {
     return await work(attempt);
   } finally {
-    await release(place, attempt.claim);
+    await release(context, attempt.claim);
   }
 }

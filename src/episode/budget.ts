@@ -1,17 +1,17 @@
-import { sleepAwake } from "../clock.js";
-import type { Experiment, Role } from "../experiment/experiment.js";
-import { type Hold, HoldError } from "../hold.js";
-import type { Estimate } from "../models/chat.js";
+import type { Estimate } from "../core/chat.js";
+import { sleepAwake } from "../core/clock.js";
+import type { Experiment, Role } from "../core/experiment.js";
+import { type Hold, HoldError } from "../core/hold.js";
 import { getRun, type Run } from "../store/runs.js";
 import { addUsage, reservation, reserveUnless } from "../store/usage.js";
-import type { Attempt, Workplace } from "./attempt.js";
+import type { Attempt, WorkerContext } from "./attempt.js";
 
 type Budget = Experiment["run"]["budget"];
 
 const LOOK_MS = 25;
 
 /** How many of each worker's calls have been reserved, and how many of those are no longer in flight. */
-const tallies = new WeakMap<Workplace, { reserved: number; landed: number }>();
+const tallies = new WeakMap<WorkerContext, { reserved: number; landed: number }>();
 
 /** The limit that `amount` has reached, if any. */
 export function limitReached(budget: Budget, amount: Estimate): keyof Budget | null {
@@ -38,11 +38,11 @@ function budgetHold(budget: Budget, limit: keyof Budget, { winner }: Run): Hold 
  * Calls in flight may cost less than their estimates, so the budget is spent only once they have landed.
  */
 export async function reserveCall(attempt: Attempt, role: Role, estimate: Estimate): Promise<() => void> {
-  const { place, claim } = attempt;
-  const tally = tallies.get(place) ?? { reserved: 0, landed: 0 };
-  tallies.set(place, tally);
+  const { context, claim } = attempt;
+  const tally = tallies.get(context) ?? { reserved: 0, landed: 0 };
+  tallies.set(context, tally);
   for (;;) {
-    const { budget } = (await attempt.query(() => place.settings())).run.experiment.run;
+    const { budget } = (await attempt.query(() => context.settings())).run.experiment.run;
     await attempt.checkIn();
     const { landed } = tally;
     const limit = await attempt.query(async (store) => {
@@ -58,7 +58,7 @@ export async function reserveCall(attempt: Attempt, role: Role, estimate: Estima
         budgetHold(budget, limit, await attempt.query((store) => getRun(store, claim.runId))),
       );
     }
-    while (tally.landed === landed) await sleepAwake(LOOK_MS, place.signal);
+    while (tally.landed === landed) await sleepAwake(LOOK_MS, context.signal);
   }
   tally.reserved++;
   let inFlight = true;

@@ -1,14 +1,14 @@
-import { judgeVerdicts } from "../agent/judge.js";
-import { simulatorReply } from "../agent/simulator.js";
-import { targetReply } from "../agent/target.js";
-import type { Episode, LiveWrite } from "../benchmarks/benchmark.js";
-import { digest } from "../digest.js";
-import type { Experiment, Role } from "../experiment/experiment.js";
-import type { Answer, Ask, ChatRequest } from "../models/chat.js";
+import { targetReply } from "../agents/builtin/target.js";
+import type { Episode, LiveWrite } from "../core/benchmark.js";
+import type { Answer, Ask, ChatRequest } from "../core/chat.js";
+import { digest } from "../core/digest.js";
+import { EpisodeEnded } from "../core/endings.js";
+import type { Experiment, Role } from "../core/experiment.js";
 import type { EpisodeRecord } from "../store/episodes.js";
 import type { Step } from "../store/journals.js";
-import { EpisodeEnded } from "./endings.js";
 import type { Journal, Slot } from "./journal.js";
+import { judgeVerdicts } from "./judge.js";
+import { simulatorReply } from "./simulator.js";
 
 /** How often the simulator or the judge is asked before an episode is left unscored. */
 const ASKS = 3;

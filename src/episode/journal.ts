@@ -1,4 +1,4 @@
-import { digest } from "../digest.js";
+import { digest } from "../core/digest.js";
 import type { Step } from "../store/journals.js";
 import type { StepKind } from "../store/tables.js";
 

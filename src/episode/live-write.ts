@@ -1,7 +1,7 @@
-import type { LiveWrite } from "../benchmarks/benchmark.js";
-import { sleepAwake } from "../clock.js";
-import { messageOf } from "../errors.js";
-import { HoldError } from "../hold.js";
+import type { LiveWrite } from "../core/benchmark.js";
+import { sleepAwake } from "../core/clock.js";
+import { messageOf } from "../core/errors.js";
+import { HoldError } from "../core/hold.js";
 import { type Send, updateSend } from "../store/journals.js";
 import { workerPresence } from "../store/workers.js";
 import type { Attempt } from "./attempt.js";
@@ -62,7 +62,7 @@ async function lookUp(attempt: Attempt, intent: Intent, send: Send): Promise<str
     throw unknownWrite(intent, send, why);
   }
   // Counted from now, not from a stored time, which another host's clock may have written.
-  await sleepAwake(how.settleSeconds * 1000, attempt.place.signal);
+  await sleepAwake(how.settleSeconds * 1000, attempt.context.signal);
   return find();
 }
 
@@ -70,12 +70,12 @@ async function lookUp(attempt: Attempt, intent: Intent, send: Send): Promise<str
 async function sendOnce(
   attempt: Attempt,
   intent: Intent,
-  place: Pick<Send, "number" | "reason">,
+  position: Pick<Send, "number" | "reason">,
 ): Promise<Known | Send> {
   const { runId, journal, restart, worker } = attempt.claim;
   await attempt.checkIn();
   const send: Send = {
-    ...place,
+    ...position,
     restart,
     step: intent.step,
     request: requestText(intent.write.request),
@@ -127,7 +127,7 @@ export async function settleWrite(attempt: Attempt, intent: Intent, earlier: Sen
       );
     }
     if (reason === "idempotent" && sends > 0) {
-      await sleepAwake(FIRST_PAUSE_MS * 2 ** (sends - 1), attempt.place.signal);
+      await sleepAwake(FIRST_PAUSE_MS * 2 ** (sends - 1), attempt.context.signal);
       await write.reachable?.();
     }
     const sent = await sendOnce(attempt, intent, { number: last ? last.number + 1 : 0, reason });

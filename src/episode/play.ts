@@ -1,16 +1,16 @@
-import type { Benchmark } from "../benchmarks/benchmark.js";
-import { digest } from "../digest.js";
-import { messageOf } from "../errors.js";
-import { type Hold, HoldError } from "../hold.js";
+import type { Benchmark } from "../core/benchmark.js";
+import { digest } from "../core/digest.js";
+import { PlayAgain, RestartEpisode } from "../core/endings.js";
+import { messageOf } from "../core/errors.js";
+import { type Hold, HoldError } from "../core/hold.js";
+import type { Outcome } from "../core/outcome.js";
 import { findCandidate } from "../store/candidates.js";
 import { type EpisodeRecord, findEpisode, IDLE, updateEpisode } from "../store/episodes.js";
 import { addEvent } from "../store/events.js";
 import { ClaimLost, journalDigest, readJournal, restartJournal } from "../store/journals.js";
-import { type Attempt, Stopped, StoreFailure, type Workplace, withAttempt } from "./attempt.js";
-import { PlayAgain, RestartEpisode } from "./endings.js";
+import { type Attempt, Stopped, StoreFailure, type WorkerContext, withAttempt } from "./attempt.js";
 import { createEpisode } from "./episode.js";
 import { Journal, JournalMismatch } from "./journal.js";
-import type { Outcome } from "./outcome.js";
 import { createRecorder } from "./recorder.js";
 import { labelled, summarise } from "./summary.js";
 
@@ -47,7 +47,7 @@ async function keepOutcome(attempt: Attempt, played: Outcome, unreadableVerdicts
 /** Runs the episode from the top, answered from its journal for as long as that lasts. */
 async function play(attempt: Attempt, benchmark: Benchmark, record: EpisodeRecord): Promise<void> {
   const { runId, restart } = attempt.claim;
-  const { run, gateway } = await attempt.query(() => attempt.place.settings());
+  const { run, gateway } = await attempt.query(() => attempt.context.settings());
   const before = await attempt.query((store) => readJournal(store, runId, record.id));
   const candidate = await attempt.query((store) => findCandidate(store, runId, record.candidate));
   const journal = new Journal(before.steps.filter((step) => step.restart === restart));
@@ -83,7 +83,7 @@ function holdFor(error: unknown): Hold {
     cause: "engine_failed",
     scope: "episode",
     message: `The benchmark failed: ${messageOf(error)}`,
-    wayOut: `Mend it and \`pawl resume <run>\`, or ${LEAVE}.`,
+    wayOut: `Fix it and \`pawl resume <run>\`, or ${LEAVE}.`,
   };
 }
 
@@ -96,7 +96,7 @@ async function recover(
   const { claim } = attempt;
   if (error instanceof Stopped || error instanceof ClaimLost || error instanceof StoreFailure) throw error;
   // Stopping closes the engine and the gateway, and what fails for that reason is nobody's fault.
-  attempt.place.signal.throwIfAborted();
+  attempt.context.signal.throwIfAborted();
   if (error instanceof PlayAgain && may.playAgain) {
     await attempt.noteRetry(error.message);
     return null;
@@ -120,11 +120,15 @@ async function recover(
 }
 
 /** Takes an episode to its stored score, and returns null; or returns the hold that it waits on. */
-export async function playEpisode(place: Workplace, benchmark: Benchmark, id: string): Promise<Hold | null> {
+export async function playEpisode(
+  context: WorkerContext,
+  benchmark: Benchmark,
+  id: string,
+): Promise<Hold | null> {
   for (let plays = 1, restarts = 0; ; plays++) {
-    const next = await withAttempt(place, id, async (attempt): Promise<Hold | "done" | "again"> => {
+    const next = await withAttempt(context, id, async (attempt): Promise<Hold | "done" | "again"> => {
       const { runId } = attempt.claim;
-      const record = await findEpisode(place.store, runId, id);
+      const record = await findEpisode(context.store, runId, id);
       if (!record) throw new Error(`The run ${runId} has no episode ${id}.`);
       if (record.state === "done") return "done";
       const started_at = record.startedAt ?? new Date().toISOString();
@@ -144,7 +148,7 @@ export async function playEpisode(place: Workplace, benchmark: Benchmark, id: st
         });
         // Before the freeze an unscored episode would count against its candidate, so it is left unfinished.
         const givenUp = hold?.cause === "budget" && record.phase === "sealed";
-        if (!givenUp || !(await place.settings()).run.finishing) return hold ?? "again";
+        if (!givenUp || !(await context.settings()).run.finishing) return hold ?? "again";
         await keepOutcome(attempt, leftUnscored("The run was told to finish, and its budget was spent."));
         return "done";
       }

@@ -1,7 +1,7 @@
-import { awakeMs } from "../clock.js";
-import { digest } from "../digest.js";
-import type { Role } from "../experiment/experiment.js";
-import type { ChatRequest, Estimate, Gateway } from "../models/chat.js";
+import type { ChatRequest, Estimate, Gateway } from "../core/chat.js";
+import { awakeMs } from "../core/clock.js";
+import { digest } from "../core/digest.js";
+import type { Role } from "../core/experiment.js";
 import { type JournalRecord, type Step, updateSend } from "../store/journals.js";
 import type { Store } from "../store/tables.js";
 import { addUsage, refund, settlement } from "../store/usage.js";
@@ -48,7 +48,7 @@ export function createRecorder(attempt: Attempt, gateway: Gateway, before: Journ
       let land = (): void => {};
       try {
         const { answer, ms } = await gateway.send(role, request, {
-          signal: attempt.place.signal,
+          signal: attempt.context.signal,
           async reserve(estimate) {
             land();
             land = await reserveCall(attempt, role, estimate);

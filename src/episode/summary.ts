@@ -1,8 +1,8 @@
-import { ROLES } from "../experiment/experiment.js";
-import type { Answer } from "../models/chat.js";
+import type { Answer } from "../core/chat.js";
+import { ROLES } from "../core/experiment.js";
+import type { Label, LabelKind, Outcome, Termination } from "../core/outcome.js";
 import type { EpisodeSummary, RoleUsage } from "../store/episodes.js";
 import type { Step } from "../store/journals.js";
-import type { Label, LabelKind, Outcome, Termination } from "./outcome.js";
 
 const LABEL_OF: Partial<Record<Termination, LabelKind>> = {
   max_steps: "out_of_steps",

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { InputError } from "../errors.js";
+import { InputError } from "../core/errors.js";
+import { type Experiment, ROLES, type Role } from "../core/experiment.js";
 import { asFile } from "./as-file.js";
 import { type Base, Draft, openExperiment } from "./draft.js";
-import { type Experiment, ROLES, type Role } from "./experiment.js";
 import { keyOrigin } from "./keys.js";
 import { shownPath } from "./read-text.js";
 import { resolveExperiment } from "./resolve.js";
@@ -71,6 +71,7 @@ export async function amendExperiment({
   if (draft.problems.length > 0) throw new InputError(draft.problems);
   const experiment = {
     ...resolved,
+    rules: stored.rules,
     places: stored.places,
     outranked: { ...stored.outranked, ...resolved.outranked },
   };

@@ -1,4 +1,4 @@
-import type { BenchmarkSource, Experiment, ModelSettings, SplitRule } from "./experiment.js";
+import type { BenchmarkSource, Experiment, ModelSettings, SplitRule } from "../core/experiment.js";
 import { slipFor } from "./resolve-model.js";
 import { llmSettings } from "./schema.js";
 import { mapLeaves, type Tree } from "./tree.js";

@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import type { ScalarTag } from "yaml";
-import { digest } from "../digest.js";
-import { InputError } from "../errors.js";
-import { type Experiment, type KeySource, ROLES, type Role } from "./experiment.js";
+import { digest } from "../core/digest.js";
+import { InputError } from "../core/errors.js";
+import { type Experiment, type KeySource, ROLES, type Role } from "../core/experiment.js";
 import { parseFlags } from "./flags.js";
 import { openYaml, type YamlFile } from "./read-yaml.js";
 import { ROLE_NAMES, variableOf } from "./roles.js";

@@ -1,6 +1,6 @@
-import { InputError } from "../errors.js";
+import { InputError } from "../core/errors.js";
+import { type Experiment, type KeySource, type ModelSettings, ROLES, type Role } from "../core/experiment.js";
 import { openExperiment } from "./draft.js";
-import { type Experiment, type KeySource, type ModelSettings, ROLES, type Role } from "./experiment.js";
 import { needsKey } from "./providers.js";
 import { shownPath } from "./read-text.js";
 import { ROLE_NAMES, variableOf } from "./roles.js";

@@ -1,7 +1,6 @@
-import type { Survey } from "../benchmarks/benchmark.js";
-import { InputError } from "../errors.js";
-import type { RunSpec } from "../store/runs.js";
-import type { Experiment, Splits } from "./experiment.js";
+import type { Survey } from "../core/benchmark.js";
+import { InputError } from "../core/errors.js";
+import type { Experiment, Job, Splits } from "../core/experiment.js";
 import { shownPath } from "./read-text.js";
 import { divide, SPLITS } from "./splits.js";
 
@@ -11,8 +10,6 @@ export interface Layout {
   unofficial: string[];
   warnings: string[];
 }
-
-type Job = RunSpec["job"];
 
 const EXPLICIT =
   "benchmark.split to ratios, as in { train: 0.6, dev: 0.2, test: 0.2 }, or give benchmark.split_counts";

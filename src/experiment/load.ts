@@ -1,6 +1,6 @@
-import { InputError } from "../errors.js";
+import { InputError } from "../core/errors.js";
+import type { Experiment } from "../core/experiment.js";
 import { Draft, openExperiment } from "./draft.js";
-import type { Experiment } from "./experiment.js";
 import { type Job, resolveExperiment } from "./resolve.js";
 
 export interface LoadOptions {

@@ -1,4 +1,4 @@
-import type { ModelSettings } from "./experiment.js";
+import type { ModelSettings } from "../core/experiment.js";
 import { isQuotable, listed } from "./schema-problems.js";
 
 /** LiteLLM's prefixes, with each provider's OpenAI-compatible endpoint. Azure's is the user's own. */

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { isAbsolute, relative, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { codeOf, InputError, messageOf } from "../errors.js";
+import { codeOf, InputError, messageOf } from "../core/errors.js";
 
 const MAX_BYTES = 1024 * 1024;
 

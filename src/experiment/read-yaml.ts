@@ -11,7 +11,7 @@ import {
   visit,
 } from "yaml";
 import type { z } from "zod";
-import { InputError } from "../errors.js";
+import { InputError } from "../core/errors.js";
 import { readText, shownPath } from "./read-text.js";
 import { type KeyPath, schemaProblems } from "./schema-problems.js";
 import { yamlFaults } from "./yaml-faults.js";

@@ -1,5 +1,5 @@
+import type { BenchmarkSource, Experiment, SplitRule } from "../core/experiment.js";
 import type { Draft } from "./draft.js";
-import type { BenchmarkSource, Experiment, SplitRule } from "./experiment.js";
 import type { Settings } from "./schema.js";
 
 type Block = Settings["benchmark"];

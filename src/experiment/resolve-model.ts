@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
+import type { ModelSettings, Price, Role } from "../core/experiment.js";
 import type { Draft } from "./draft.js";
-import type { ModelSettings, Price, Role } from "./experiment.js";
 import { endpointOf } from "./providers.js";
 import { ROLE_NAMES, variableOf } from "./roles.js";
 import { type LlmBlock, llmParameters, llmSettings } from "./schema.js";

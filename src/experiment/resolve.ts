@@ -1,8 +1,9 @@
 import { join } from "node:path";
-import { InputError } from "../errors.js";
-import { priceOf } from "../models/prices.js";
+import { InputError } from "../core/errors.js";
+import { type BenchmarkSource, type Experiment, ROLES } from "../core/experiment.js";
+import { RULES_VERSION } from "../core/rules.js";
 import type { Draft } from "./draft.js";
-import { type BenchmarkSource, type Experiment, ROLES } from "./experiment.js";
+import { priceOf } from "./prices.js";
 import { needsKey } from "./providers.js";
 import { readText } from "./read-text.js";
 import { resolveBenchmark } from "./resolve-benchmark.js";
@@ -142,6 +143,7 @@ export async function resolveExperiment(draft: Draft, job: Job): Promise<Experim
 
   return {
     file: draft.base.file,
+    rules: RULES_VERSION,
     places: { split: draft.where(["benchmark", splitKey]), judge: draft.where(ROLE_NAMES.judge.block) },
     outranked: draft.outranked,
     run: {
@@ -163,6 +165,9 @@ export async function resolveExperiment(draft: Draft, job: Job): Promise<Experim
       maxTurns: agent.max_turns,
     },
     algorithm: {
+      name: "opro",
+      maxMetricCalls: null,
+      feedback: "reward",
       rounds: algorithm.max_steps,
       candidatesPerRound: algorithm.num_candidates,
       historySize: algorithm.history_size,

@@ -1,4 +1,4 @@
-import type { Role } from "./experiment.js";
+import type { Role } from "../core/experiment.js";
 
 interface RoleNames {
   /** The role's llm block in an experiment file. */

@@ -1,6 +1,6 @@
-import type { TaskInfo } from "../benchmarks/benchmark.js";
-import { digest } from "../digest.js";
-import type { Split, SplitRule, Splits } from "./experiment.js";
+import type { TaskInfo } from "../core/benchmark.js";
+import { digest } from "../core/digest.js";
+import type { Split, SplitRule, Splits } from "../core/experiment.js";
 
 export const SPLITS = ["train", "dev", "test"] as const;
 

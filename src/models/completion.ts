@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Reply, SCRIPTED_FINGERPRINT, type Tokens } from "./chat.js";
+import { type Reply, SCRIPTED_FINGERPRINT, type Tokens } from "../core/chat.js";
 import { splitReasoning } from "./reasoning.js";
 
 const text = z.string().nullish().catch(null);

@@ -1,5 +1,5 @@
-import type { ModelSettings } from "../experiment/experiment.js";
-import type { ChatMessage, ChatRequest } from "./chat.js";
+import type { ChatMessage, ChatRequest } from "../core/chat.js";
+import type { ModelSettings } from "../core/experiment.js";
 
 /** Ways in which an endpoint has asked for requests to differ. They change what is sent, never what is digested. */
 export interface Dialect {

@@ -1,4 +1,4 @@
-import { codeOf, messageOf } from "../errors.js";
+import { codeOf, messageOf } from "../core/errors.js";
 import type { Exchange } from "./transport.js";
 
 /** What a person must change before the endpoint will answer. */

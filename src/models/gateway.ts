@@ -1,8 +1,8 @@
-import { type Experiment, ROLES, type Role } from "../experiment/experiment.js";
-import type { Gateway } from "./chat.js";
+import type { Gateway } from "../core/chat.js";
+import { type Experiment, ROLES, type Role } from "../core/experiment.js";
+import { createScrubber } from "../core/secrets.js";
+import { createModelClient } from "./client.js";
 import { Limiter } from "./limiter.js";
-import { openLine } from "./line.js";
-import { createScrubber } from "./secrets.js";
 import { wireForm } from "./wire.js";
 
 export interface GatewayOptions {
@@ -19,7 +19,7 @@ export function createGateway({ models, keys, outageSeconds }: GatewayOptions): 
   const keyOf = (role: Role) => keys[role] ?? "";
   const scrub = createScrubber(ROLES.map(keyOf));
   const limiters = new Map<string, Limiter>();
-  const lines = new Map<Role, ReturnType<typeof openLine>>();
+  const lines = new Map<Role, ReturnType<typeof createModelClient>>();
 
   for (const role of ROLES) {
     const settings = models[role];
@@ -29,7 +29,15 @@ export function createGateway({ models, keys, outageSeconds }: GatewayOptions): 
     limiter.restrict(settings.limits);
     lines.set(
       role,
-      openLine({ role, settings, key: keyOf(role), outageSeconds, limiter, scrub, closed: closing.signal }),
+      createModelClient({
+        role,
+        settings,
+        key: keyOf(role),
+        outageSeconds,
+        limiter,
+        scrub,
+        closed: closing.signal,
+      }),
     );
   }
 

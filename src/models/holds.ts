@@ -1,6 +1,6 @@
-import type { ModelSettings, Role } from "../experiment/experiment.js";
+import type { ModelSettings, Role } from "../core/experiment.js";
+import { HoldError } from "../core/hold.js";
 import { ROLE_NAMES } from "../experiment/roles.js";
-import { HoldError } from "../hold.js";
 import type { Repair } from "./faults.js";
 
 const RESUME = "pawl resume <run>";

@@ -1,5 +1,5 @@
-import { awakeMs } from "../clock.js";
-import type { ModelSettings } from "../experiment/experiment.js";
+import { awakeMs } from "../core/clock.js";
+import type { ModelSettings } from "../core/experiment.js";
 
 type Limits = ModelSettings["limits"];
 

@@ -1,8 +1,8 @@
 import { APIConnectionError, APIError, type ClientOptions, OpenAI } from "openai";
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
-import { awakeMs } from "../clock.js";
-import { SetupError } from "../errors.js";
-import type { ModelSettings } from "../experiment/experiment.js";
+import { awakeMs } from "../core/clock.js";
+import { SetupError } from "../core/errors.js";
+import type { ModelSettings } from "../core/experiment.js";
 
 /** What came of one send. */
 export type Exchange =

@@ -1,5 +1,5 @@
-import type { ModelSettings } from "../experiment/experiment.js";
-import type { ChatRequest } from "./chat.js";
+import type { ChatRequest } from "../core/chat.js";
+import type { ModelSettings } from "../core/experiment.js";
 
 type Model = Pick<ModelSettings, "model" | "params">;
 

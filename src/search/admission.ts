@@ -1,4 +1,4 @@
-import type { Hold } from "../hold.js";
+import type { Hold } from "../core/hold.js";
 import type { EpisodeRecord } from "../store/episodes.js";
 import { changeRun, type Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";

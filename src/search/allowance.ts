@@ -1,5 +1,5 @@
+import type { Estimate } from "../core/chat.js";
 import { limitReached } from "../episode/budget.js";
-import type { Estimate } from "../models/chat.js";
 import { IDLE } from "../store/episodes.js";
 import type { Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";

@@ -1,5 +1,5 @@
-import type { Hold } from "../hold.js";
-import { HOST } from "../runtime/processes.js";
+import type { Hold } from "../core/hold.js";
+import { HOST } from "../core/processes.js";
 import { findEpisode, updateEpisode } from "../store/episodes.js";
 import { addEvent, type Decision, listEvents } from "../store/events.js";
 import { findUnknownSend, restartJournal, updateSend } from "../store/journals.js";
@@ -10,7 +10,7 @@ import { stopSearch } from "./rounds.js";
 import { acceptUnscored, reopenUnscored } from "./unscored.js";
 
 /** A decision with who made it. The id makes it safe to deliver twice. */
-export interface Word {
+export interface SignedDecision {
   id: string;
   by: string;
   decision: Decision;
@@ -69,18 +69,18 @@ async function resume(store: Store, run: Run, asked: Extract<Decision, { kind: "
 }
 
 /** Carries out a person's word, and lifts the run's hold so that it tries again. */
-export function applyDecision(store: Store, runId: string, word: Word): Promise<Receipt> {
-  const { decision } = word;
+export function applyDecision(store: Store, runId: string, signed: SignedDecision): Promise<Receipt> {
+  const { decision } = signed;
   return changeRun(store, runId, async (locked, run) => {
     const unchanged = (refusal: string | null): Receipt => ({ decisions: run.decisions, refusal });
-    if ((await listEvents(locked, runId, ["decision"])).some((event) => event.id === word.id))
+    if ((await listEvents(locked, runId, ["decision"])).some((event) => event.id === signed.id))
       return unchanged(null);
     if (isOver(run))
       return unchanged(decision.kind === "resume" ? null : `The run ${runId} is ${run.state}.`);
     const refusal = decision.kind === "resolve" ? await refusalOf(locked, run, decision) : null;
     if (refusal) return unchanged(refusal);
 
-    await addEvent(locked, runId, { kind: "decision", ...word });
+    await addEvent(locked, runId, { kind: "decision", ...signed });
     await (decision.kind === "resolve" ? resolve(locked, runId, decision) : resume(locked, run, decision));
     await updateRun(locked, runId, { state: "running", hold: null, decisions: run.decisions + 1 });
     return { decisions: run.decisions + 1, refusal: null };

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { sql } from "kysely";
-import { InputError } from "../errors.js";
-import type { Experiment } from "../experiment/experiment.js";
+import { InputError } from "../core/errors.js";
+import type { Experiment } from "../core/experiment.js";
+import { BASELINE } from "../core/optimiser.js";
 import { findCandidate } from "../store/candidates.js";
-import { BASELINE, getRun, type NewRun, type RunSpec } from "../store/runs.js";
+import { getRun, type NewRun, type RunSpec } from "../store/runs.js";
 import type { Store, Tables } from "../store/tables.js";
 import { BASELINE_EVALUATION } from "./stages.js";
 

@@ -1,16 +1,17 @@
-import { digest } from "../digest.js";
-import { type Attempt, type Workplace, withAttempt } from "../episode/attempt.js";
+import type { ChatRequest } from "../core/chat.js";
+import { digest } from "../core/digest.js";
+import { BASELINE } from "../core/optimiser.js";
+import { type Attempt, type WorkerContext, withAttempt } from "../episode/attempt.js";
 import { journalledAsk } from "../episode/episode.js";
 import { Journal } from "../episode/journal.js";
 import { createRecorder } from "../episode/recorder.js";
-import type { ChatRequest } from "../models/chat.js";
-import { chooseExamples, metaPrompt } from "../opro/meta-prompt.js";
-import { type Proposal, readProposal } from "../opro/proposal.js";
 import { listCandidates } from "../store/candidates.js";
 import { findOutcome, listEpisodes } from "../store/episodes.js";
 import { type JournalRecord, journalDigest, readJournal } from "../store/journals.js";
-import { BASELINE, changeRun, type Run } from "../store/runs.js";
+import { changeRun, type Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
+import { chooseExamples, metaPrompt } from "./optimisers/opro/meta-prompt.js";
+import { type Proposal, readProposal } from "./optimisers/opro/proposal.js";
 import { algorithmOf, byTrainScore, isCutShort } from "./stages.js";
 
 export interface ProposalSlot {
@@ -68,8 +69,8 @@ function proposalRow(store: Store, runId: string, { round, slot }: ProposalSlot)
 /** Asks the optimiser, or is answered from the journal. Returns the request in its wire form. */
 async function askOptimiser(attempt: Attempt, at: ProposalSlot, before: JournalRecord): Promise<string> {
   const { runId } = attempt.claim;
-  const { store } = attempt.place;
-  const { run, gateway } = await attempt.place.settings();
+  const { store } = attempt.context;
+  const { run, gateway } = await attempt.context.settings();
   const { request, quoted } = await compose(store, run, at);
   const asked = { request: gateway.wire("optimiser", request), examples: JSON.stringify(quoted) };
   if (before.steps.length === 0) {
@@ -95,11 +96,11 @@ async function askOptimiser(attempt: Attempt, at: ProposalSlot, before: JournalR
 }
 
 /** One optimiser call, journalled; null if the search ended before it was made. Throws `HoldError` to wait. */
-export function propose(place: Workplace, at: ProposalSlot): Promise<Proposed | null> {
-  return withAttempt(place, proposalJournal(at), async (attempt) => {
-    const read = () => readJournal(place.store, attempt.claim.runId, attempt.claim.journal);
+export function propose(context: WorkerContext, at: ProposalSlot): Promise<Proposed | null> {
+  return withAttempt(context, proposalJournal(at), async (attempt) => {
+    const read = () => readJournal(context.store, attempt.claim.runId, attempt.claim.journal);
     const before = await read();
-    if (before.steps.length === 0 && isCutShort((await place.settings()).run)) return null;
+    if (before.steps.length === 0 && isCutShort((await context.settings()).run)) return null;
     const request = await askOptimiser(attempt, at, before);
     return { requestDigest: digest(request), journalDigest: journalDigest(await read()) };
   });

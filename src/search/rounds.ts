@@ -1,11 +1,12 @@
-import type { Hold } from "../hold.js";
-import { selectionFor } from "../opro/selections.js";
+import type { Hold } from "../core/hold.js";
+import type { StopReason } from "../core/optimiser.js";
 import { type Candidate, listCandidates } from "../store/candidates.js";
 import { addEvent } from "../store/events.js";
 import { changeRun, type Run, updateRun } from "../store/runs.js";
-import type { StopReason, Store } from "../store/tables.js";
+import type { Store } from "../store/tables.js";
 import { listUsage, spent } from "../store/usage.js";
 import { canAfford, hasBudget, readRates } from "./allowance.js";
+import { selectionFor } from "./optimisers/opro/selections.js";
 import { byTrainScore, searchSize, trainMeans } from "./stages.js";
 
 const MOST_BARREN_ROUNDS = 3;

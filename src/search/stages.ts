@@ -1,16 +1,18 @@
-import { digest } from "../digest.js";
-import type { Experiment, Split } from "../experiment/experiment.js";
-import { bestFirst } from "../opro/ranking.js";
-import { seedFor } from "../opro/seeded.js";
-import type { Field, Finals, Means, SearchSize, Selection } from "../opro/selection.js";
-import { selectionFor } from "../opro/selections.js";
+import { digest } from "../core/digest.js";
+import type { Experiment, Split } from "../core/experiment.js";
+import { BASELINE } from "../core/optimiser.js";
+import type { Means } from "../core/outcome.js";
+import { seedFor } from "../core/seeded.js";
 import { type Candidate, findCandidate, listCandidates } from "../store/candidates.js";
 import { IDLE } from "../store/episodes.js";
 import { addEvaluation, findEvaluation, type Grid, readMeans } from "../store/evaluations.js";
 import { addEvent } from "../store/events.js";
 import { recordOpenings } from "../store/openings.js";
-import { BASELINE, changeRun, type Run, updateRun } from "../store/runs.js";
+import { changeRun, type Run, updateRun } from "../store/runs.js";
 import type { EvaluationsTable, Store } from "../store/tables.js";
+import { bestFirst } from "./optimisers/opro/ranking.js";
+import type { Finals, ScoreTable, SearchSize, Selection } from "./optimisers/opro/selection.js";
+import { selectionFor } from "./optimisers/opro/selections.js";
 
 export const BASELINE_EVALUATION = "baseline";
 const SPLITS: readonly Split[] = ["train", "dev", "test"];
@@ -50,7 +52,7 @@ export function byTrainScore(candidates: readonly Candidate[]): Candidate[] {
   );
 }
 
-async function readField(store: Store, run: Run, candidates?: readonly Candidate[]): Promise<Field> {
+async function readField(store: Store, run: Run, candidates?: readonly Candidate[]): Promise<ScoreTable> {
   const ids = (candidates ?? (await listCandidates(store, run.id))).map((candidate) => candidate.id);
   return {
     tasks: run.splits.train,

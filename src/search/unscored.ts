@@ -1,4 +1,4 @@
-import type { Hold } from "../hold.js";
+import type { Hold } from "../core/hold.js";
 import { countEpisodes } from "../store/episodes.js";
 import { lastListed } from "../store/evaluations.js";
 import type { Store } from "../store/tables.js";
@@ -30,7 +30,7 @@ export async function unscoredHold(store: Store, runId: string): Promise<Hold | 
     scope: "run",
     message: `${unscored} of ${listed} episodes are unscored, because ${roles} gave no usable reply.`,
     wayOut:
-      "Mend the model's endpoint, and `pawl resume <run>` asks again. " +
+      "Fix the model's endpoint, and `pawl resume <run>` asks again. " +
       "`pawl resume <run> --accept-unscored` goes on without them.",
   };
 }

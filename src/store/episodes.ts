@@ -1,8 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import type { Selectable, Updateable } from "kysely";
-import type { LabelKind, Outcome, Termination } from "../episode/outcome.js";
-import type { Role, Split } from "../experiment/experiment.js";
-import type { Hold } from "../hold.js";
+import type { Role, Split } from "../core/experiment.js";
+import type { Hold } from "../core/hold.js";
+import type { LabelKind, Outcome, Termination } from "../core/outcome.js";
 import type { EpisodesTable, Phase, Store } from "./tables.js";
 
 /** The `candidate` of the episodes that measure the do-nothing floor. They call no model. */

@@ -1,6 +1,6 @@
-import { digest } from "../digest.js";
-import type { Split } from "../experiment/experiment.js";
-import type { Means } from "../opro/selection.js";
+import { digest } from "../core/digest.js";
+import type { Split } from "../core/experiment.js";
+import type { Means } from "../core/outcome.js";
 import type { EvaluationsTable, Phase, Store } from "./tables.js";
 
 /** Each of these candidates plays each of these tasks in each of these trials. */

@@ -1,5 +1,6 @@
-import type { Hold } from "../hold.js";
-import type { StopReason, Store } from "./tables.js";
+import type { Hold } from "../core/hold.js";
+import type { StopReason } from "../core/optimiser.js";
+import type { Store } from "./tables.js";
 
 export type Ruling =
   { kind: "applied"; result: string } | { kind: "not_applied" } | { kind: "restart" } | { kind: "unscored" };

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { digest } from "../digest.js";
+import { digest } from "../core/digest.js";
 import { addEvent } from "./events.js";
 import type { JournalsTable, SendsTable, StepsTable, Store } from "./tables.js";
 

@@ -1,8 +1,8 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { type Dialect, Kysely, PostgresDialect } from "kysely";
-import { InputError, messageOf, SetupError } from "../errors.js";
-import { homeDir } from "../paths.js";
+import { InputError, messageOf, SetupError } from "../core/errors.js";
+import { homeDir } from "../core/paths.js";
 import { migrate } from "./migrations.js";
 import { sqliteDialect } from "./sqlite.js";
 import type { Store, Tables } from "./tables.js";

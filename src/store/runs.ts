@@ -1,17 +1,17 @@
 import { randomBytes } from "node:crypto";
 import type { Selectable, Updateable } from "kysely";
-import type { Provenance } from "../benchmarks/benchmark.js";
-import { digest } from "../digest.js";
-import { InputError } from "../errors.js";
-import { type Experiment, ROLES, type Split, type Splits } from "../experiment/experiment.js";
-import type { Hold } from "../hold.js";
+import type { Provenance } from "../core/benchmark.js";
+import { digest } from "../core/digest.js";
+import { InputError } from "../core/errors.js";
+import { type Experiment, type Job, ROLES, type Splits } from "../core/experiment.js";
+import type { Hold } from "../core/hold.js";
+import type { StopReason } from "../core/optimiser.js";
+import { BASELINE } from "../core/optimiser.js";
 import { addEvent } from "./events.js";
-import type { RunState, RunsTable, StopReason, Store } from "./tables.js";
-
-export const BASELINE = "c0";
+import type { RunState, RunsTable, Store } from "./tables.js";
 
 export interface RunSpec {
-  job: { kind: "run" } | { kind: "eval"; split: Split | "all" };
+  job: Job;
   splits: Splits;
   provenance: Provenance;
   /** Why the test is an experiment hold-out; empty when it is official. */
@@ -25,6 +25,8 @@ export interface RunSpec {
   /** The demo whose scripted endpoint this run needs. */
   demo: string | null;
   pawlVersion: string;
+  /** The version of its rules, here because history pins the spec. Version 1 did not record it. */
+  rules?: number;
 }
 
 export interface Run extends RunSpec {
@@ -52,6 +54,13 @@ export interface NewRun {
   baseline: string;
 }
 
+/** Format 1 had one optimiser, and stored neither its name nor the settings that came with the others. */
+function readExperiment(text: string, { rules = 1 }: RunSpec): Experiment {
+  const stored = JSON.parse(text);
+  const algorithm = { name: "opro", maxMetricCalls: null, feedback: "reward", ...stored.algorithm };
+  return { ...stored, algorithm, rules };
+}
+
 function toRun(row: Selectable<RunsTable>): Run {
   const spec: RunSpec = JSON.parse(row.spec);
   return {
@@ -59,7 +68,7 @@ function toRun(row: Selectable<RunsTable>): Run {
     id: row.id,
     nonce: row.nonce,
     createdAt: row.created_at,
-    experiment: JSON.parse(row.experiment),
+    experiment: readExperiment(row.experiment, spec),
     state: row.state,
     paused: row.paused === 1,
     hold: row.hold === null ? null : JSON.parse(row.hold),

@@ -1,13 +1,12 @@
 import type { Generated, Kysely } from "kysely";
-import type { Termination } from "../episode/outcome.js";
-import type { Role, Split } from "../experiment/experiment.js";
+import type { Role, Split } from "../core/experiment.js";
+import type { StopReason } from "../core/optimiser.js";
+import type { Termination } from "../core/outcome.js";
 
 // Structured values are JSON in text columns: `jsonb` reorders keys, which would change their digests.
 // Times are ISO 8601 text. Flags are 0 or 1.
 
 export type RunState = "running" | "held" | "completed" | "cancelled";
-
-export type StopReason = "rounds" | "patience" | "budget" | "budget_mid_round" | "told_to_finish";
 
 export interface RunsTable {
   id: string;

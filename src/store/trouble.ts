@@ -1,4 +1,4 @@
-import { codeOf, messageOf } from "../errors.js";
+import { codeOf, messageOf } from "../core/errors.js";
 
 const DISK = /^(ENOSPC|EDQUOT|EFBIG|EROFS|SQLITE_FULL|SQLITE_IOERR.*|SQLITE_READONLY.*|53100)$/;
 // PostgreSQL's classes 08, 57 and 40: a lost connection, a server going down, a deadlock.

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import type { Role } from "../experiment/experiment.js";
-import type { Answer, Estimate } from "../models/chat.js";
+import type { Answer, Estimate } from "../core/chat.js";
+import type { Role } from "../core/experiment.js";
 import type { Store, UsageTable } from "./tables.js";
 
 type Counts = Partial<Omit<UsageTable, "run_id" | "role">>;

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { awakeMs } from "../clock.js";
-import { HOST, isAlive } from "../runtime/processes.js";
+import { awakeMs } from "../core/clock.js";
+import { HOST, isAlive } from "../core/processes.js";
 import { addEvent } from "./events.js";
 import type { Store, WorkersTable } from "./tables.js";
 

@@ -1,6 +1,6 @@
 import { continueAsNew, executeChild } from "@temporalio/workflow";
+import { type Evaluated, type EvaluationInput, workflowTaskTimeout } from "../core/workflow-protocol.js";
 import { activities, described } from "./activities.js";
-import { type Evaluated, type EvaluationInput, workflowTaskTimeout } from "./protocol.js";
 import { slide } from "./window.js";
 
 /** With this many episodes on hold, the rest would most likely fare no better. */

@@ -1,9 +1,9 @@
 import { allHandlersFinished, condition, executeChild } from "@temporalio/workflow";
+import { type EvolutionInput, type Held, workflowTaskTimeout } from "../core/workflow-protocol.js";
 import type { Move } from "../search/rounds.js";
 import { activities, described } from "./activities.js";
 import { evaluate } from "./evaluation.js";
 import { type Holds, takeDecisions } from "./holds.js";
-import { type EvolutionInput, type Held, workflowTaskTimeout } from "./protocol.js";
 import { sealedTest } from "./sealed-test.js";
 import { slide } from "./window.js";
 

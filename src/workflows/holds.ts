@@ -6,9 +6,9 @@ import {
   setHandler,
   workflowInfo,
 } from "@temporalio/workflow";
-import type { Receipt, Word } from "../search/decisions.js";
+import { DECIDE, type EvolutionInput, type Held, isHeld } from "../core/workflow-protocol.js";
+import type { Receipt, SignedDecision } from "../search/decisions.js";
 import { activities, applyDecision } from "./activities.js";
-import { DECIDE, type EvolutionInput, type Held, isHeld } from "./protocol.js";
 
 /** Leaves room for a round of 256 proposals under 10,000 events. */
 const LONG_HISTORY = 4_000;
@@ -22,8 +22,8 @@ export interface Holds {
 
 /** Takes people's decisions for `evolution`, the only workflow that waits. */
 export function takeDecisions({ runId, decisions }: EvolutionInput): Holds {
-  setHandler(defineUpdate<Receipt, [Word]>(DECIDE), async (word) => {
-    const receipt = await applyDecision(runId, word);
+  setHandler(defineUpdate<Receipt, [SignedDecision]>(DECIDE), async (signed) => {
+    const receipt = await applyDecision(runId, signed);
     decisions = Math.max(decisions, receipt.decisions);
     return receipt;
   });

@@ -1,6 +1,6 @@
+import type { Evaluated } from "../core/workflow-protocol.js";
 import { activities } from "./activities.js";
 import { evaluate } from "./evaluation.js";
-import type { Evaluated } from "./protocol.js";
 
 /** Plays the frozen winner and the baseline on the test split. It is started only after `freeze`. */
 export async function sealedTest({ runId }: { runId: string; winner: string }): Promise<Evaluated> {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { judgeVerdicts } from "../../src/agent/judge.js";
+import { judgeVerdicts } from "../../src/episode/judge.js";
 import { HELLO, inTurn, rig } from "../models/rig.js";
 
 const REFUND = "Agent refuses the refund.";

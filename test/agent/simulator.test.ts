@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { simulatorReply } from "../../src/agent/simulator.js";
-import { type RawReply, respond, type ScriptedReply } from "../../src/demo/endpoint.js";
-import type { ChatRequest } from "../../src/models/chat.js";
+import { type RawReply, respond, type ScriptedReply } from "../../src/cli/demo/endpoint.js";
+import type { ChatRequest } from "../../src/core/chat.js";
+import { simulatorReply } from "../../src/episode/simulator.js";
 import { inTurn, rig } from "../models/rig.js";
 
 const REQUEST: ChatRequest = {

@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { targetRequest } from "../../src/agent/prompt.js";
-import { directive, readText, type ToolProtocol } from "../../src/agent/protocol.js";
-import { readTargetRequest } from "../../src/agent/read-back.js";
-import { targetReply } from "../../src/agent/target.js";
-import type { Scene } from "../../src/benchmarks/benchmark.js";
-import { type RawReply, respond, type ScriptedReply } from "../../src/demo/endpoint.js";
-import type { Turn } from "../../src/episode/transcript.js";
+import { targetRequest } from "../../src/agents/builtin/prompt.js";
+import { directive, readText, type ToolProtocol } from "../../src/agents/builtin/protocol.js";
+import { readTargetRequest } from "../../src/agents/builtin/read-back.js";
+import { targetReply } from "../../src/agents/builtin/target.js";
+import { type RawReply, respond, type ScriptedReply } from "../../src/cli/demo/endpoint.js";
+import type { Scene } from "../../src/core/benchmark.js";
+import type { Turn } from "../../src/core/transcript.js";
 import { inTurn, rig } from "../models/rig.js";
 
 const ARGUMENTS = '{"user_id": "a_1"}';

@@ -1,8 +1,8 @@
 import { createWriteStream } from "node:fs";
-import { historiesReplay } from "../../src/audit/claims/histories.js";
-import { pack } from "../../src/audit/pack.js";
-import { unpack } from "../../src/audit/unpack.js";
-import { CLAIMS, type Verdict, verifyArchive } from "../../src/audit/verify.js";
+import { historiesReplay } from "../../src/results/audit/claims/histories.js";
+import { pack } from "../../src/results/audit/pack.js";
+import { unpack } from "../../src/results/audit/unpack.js";
+import { CLAIMS, type Verdict, verifyArchive } from "../../src/results/audit/verify.js";
 import type { Tables } from "../../src/store/tables.js";
 
 export const GIB = 2 ** 30;

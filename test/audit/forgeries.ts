@@ -1,4 +1,4 @@
-import { digest } from "../../src/digest.js";
+import { digest } from "../../src/core/digest.js";
 import type { EpisodesTable } from "../../src/store/tables.js";
 import type { Forgery } from "./archive.js";
 

@@ -1,7 +1,7 @@
 // An honest run must never fail its audit, however it came about or ended.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { verifyArchive } from "../../src/audit/verify.js";
+import { verifyArchive } from "../../src/results/audit/verify.js";
 import { type Sandbox, until } from "../support/pawl.js";
 import { gate, quiz } from "../support/quiz.js";
 import { Forgery, failures, GIB, placesOf } from "./archive.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { verifyArchive } from "../../src/audit/verify.js";
-import { startEndpoint } from "../../src/demo/endpoint.js";
+import { startEndpoint } from "../../src/cli/demo/endpoint.js";
+import { verifyArchive } from "../../src/results/audit/verify.js";
 import { startHttpDesk } from "../desk/http-desk.js";
 import { call, playing, refundDesk, writeExperiment } from "../desk/rig.js";
 import { Sandbox } from "../support/pawl.js";

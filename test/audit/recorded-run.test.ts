@@ -2,10 +2,14 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { respond } from "../../src/demo/endpoint.js";
-import { digest } from "../../src/digest.js";
-import type { Result } from "../../src/report/result.js";
-import { ensureEnvironment, ensurePackagedEngine, sitePackages } from "../../src/runtime/python.js";
+import {
+  ensureEnvironment,
+  ensurePackagedEngine,
+  sitePackages,
+} from "../../src/benchmarks/python/environment.js";
+import { respond } from "../../src/cli/demo/endpoint.js";
+import { digest } from "../../src/core/digest.js";
+import type { Result } from "../../src/results/result.js";
 import { ROOT, Sandbox } from "../support/pawl.js";
 import { type ScriptedTau2, scriptedTau2 } from "../support/tau2.js";
 import { Forgery, failures } from "./archive.js";

@@ -6,9 +6,9 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import tar from "tar-stream";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { verifyArchive } from "../../src/audit/verify.js";
-import { digest } from "../../src/digest.js";
-import { InputError } from "../../src/errors.js";
+import { digest } from "../../src/core/digest.js";
+import { InputError } from "../../src/core/errors.js";
+import { verifyArchive } from "../../src/results/audit/verify.js";
 import { Sandbox } from "../support/pawl.js";
 import { GIB } from "./archive.js";
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { firstDifference } from "../../src/audit/difference.js";
-import { objectsIn, RawJson, stringifyRaw } from "../../src/export/raw-json.js";
-import { csvLine } from "../../src/export/rows.js";
+import { firstDifference } from "../../src/results/audit/difference.js";
+import { objectsIn, RawJson, stringifyRaw } from "../../src/results/export/raw-json.js";
+import { csvLine } from "../../src/results/export/rows.js";
 
 const seeded = { seed: 7, numRuns: 300 };
 

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { completion, respond } from "../../src/demo/endpoint.js";
-import { measured } from "../../src/report/result.js";
-import { freePort } from "../../src/runtime/dev-server.js";
+import { completion, respond } from "../../src/cli/demo/endpoint.js";
+import { freePort } from "../../src/control/temporal/dev-server.js";
+import { measured } from "../../src/results/result.js";
 import { listEvents } from "../../src/store/events.js";
 import { until } from "../support/pawl.js";
 import { NEEDS_POSTGRES, POSTGRES, temporaryDatabase } from "../support/postgres.js";

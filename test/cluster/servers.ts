@@ -5,9 +5,9 @@ import { connect, createSecureServer, type ServerHttp2Stream } from "node:http2"
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { freePort, isListening, LOOPBACK } from "../../src/runtime/dev-server.js";
-import { endWithThisProcess } from "../../src/runtime/processes.js";
-import { temporalBinary } from "../../src/runtime/temporal-binary.js";
+import { freePort, isListening, LOOPBACK } from "../../src/control/temporal/dev-server.js";
+import { temporalBinary } from "../../src/control/temporal/temporal-binary.js";
+import { endWithThisProcess } from "../../src/core/processes.js";
 import { until } from "../support/pawl.js";
 
 export const NAMESPACE = "team";

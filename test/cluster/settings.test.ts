@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { pathMap, relocate } from "../../src/control/relocate.js";
-import type { BenchmarkSource, Experiment } from "../../src/experiment/experiment.js";
-import { remoteSettings } from "../../src/runtime/remote-settings.js";
+import { remoteSettings } from "../../src/control/temporal/remote-settings.js";
+import type { BenchmarkSource, Experiment } from "../../src/core/experiment.js";
 
 const folder = mkdtempSync(join(tmpdir(), "pawl-settings-"));
 afterAll(() => rmSync(folder, { recursive: true }));

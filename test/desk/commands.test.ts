@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { startEndpoint } from "../../src/demo/endpoint.js";
+import { startEndpoint } from "../../src/cli/demo/endpoint.js";
 import { findOutcome } from "../../src/store/episodes.js";
 import { Sandbox, until } from "../support/pawl.js";
 import { startHttpDesk } from "./http-desk.js";

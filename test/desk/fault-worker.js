@@ -1,7 +1,7 @@
 // A worker with no Temporal, for write-faults.ts to kill or suspend. The store, the journal and the desk are
 // the built product's. It stops at a planned point around a write, says so, and waits to be woken.
 import { once } from "node:events";
-import { mcp } from "../../dist/benchmarks/mcp/provider.js";
+import { mcp } from "../../dist/benchmarks/desk/provider.js";
 import { playEpisode } from "../../dist/episode/play.js";
 import { ClaimLost } from "../../dist/store/journals.js";
 import { openStore } from "../../dist/store/open.js";

@@ -1,8 +1,8 @@
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadDesk } from "../../src/benchmarks/mcp/desk.js";
-import { mcp } from "../../src/benchmarks/mcp/provider.js";
+import { loadDesk } from "../../src/benchmarks/desk/desk.js";
+import { mcp } from "../../src/benchmarks/desk/provider.js";
 import { startHttpDesk } from "./http-desk.js";
 import { experimentFor, host, refundDesk } from "./rig.js";
 

@@ -1,14 +1,14 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { cannotCompare, matches } from "../../src/benchmarks/mcp/pattern.js";
-import { effectsBetween, eventsBetween, pictureOf, signOfLoss } from "../../src/benchmarks/mcp/records.js";
-import { worldLines } from "../../src/benchmarks/mcp/sheet.js";
-import { tally } from "../../src/benchmarks/mcp/tally.js";
-import { fill } from "../../src/benchmarks/mcp/template.js";
+import { cannotCompare, matches } from "../../src/benchmarks/desk/pattern.js";
+import { effectsBetween, eventsBetween, signOfLoss, snapshotOf } from "../../src/benchmarks/desk/records.js";
+import { worldLines } from "../../src/benchmarks/desk/sheet.js";
+import { tally } from "../../src/benchmarks/desk/tally.js";
+import { fill } from "../../src/benchmarks/desk/template.js";
 
 const seeded = { seed: 5, numRuns: 300 };
 const picture = (snapshot: Record<string, unknown>, events: unknown[] = []) =>
-  pictureOf(snapshot, events, { ids: {}, ignore_fields: ["updated_at"] });
+  snapshotOf(snapshot, events, { ids: {}, ignore_fields: ["updated_at"] });
 
 test.each([
   [{ amount: 40 }, { amount: "40.00", other: 1 }, true],

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { mcp } from "../../src/benchmarks/mcp/provider.js";
-import { refundDeskScript } from "../../src/demo/refund-desk-script.js";
-import { LESSONS, type Move } from "../../src/demo/refund-desk-target.js";
+import { mcp } from "../../src/benchmarks/desk/provider.js";
+import { refundDeskScript } from "../../src/cli/demo/refund-desk-script.js";
+import { LESSONS, type Move } from "../../src/cli/demo/refund-desk-target.js";
 import { IDLE } from "../../src/store/episodes.js";
 import { startHttpDesk } from "./http-desk.js";
 import { call, editYaml, host, playing, refundDesk, startRig } from "./rig.js";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, vi } from "vitest";
-import { seedFor } from "../../src/opro/seeded.js";
+import { seedFor } from "../../src/core/seeded.js";
 import { applyDecision } from "../../src/search/decisions.js";
 import { listEpisodes } from "../../src/store/episodes.js";
 import { episodeId } from "../../src/store/evaluations.js";

@@ -3,12 +3,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import type { Benchmark, Episode } from "../../src/benchmarks/benchmark.js";
-import { Stopped, type Workplace, withAttempt } from "../../src/episode/attempt.js";
-import { EpisodeEnded } from "../../src/episode/endings.js";
+import type { Benchmark, Episode } from "../../src/core/benchmark.js";
+import type { Gateway } from "../../src/core/chat.js";
+import { EpisodeEnded } from "../../src/core/endings.js";
+import { Stopped, type WorkerContext, withAttempt } from "../../src/episode/attempt.js";
 import { playEpisode } from "../../src/episode/play.js";
 import { createRecorder } from "../../src/episode/recorder.js";
-import type { Gateway } from "../../src/models/chat.js";
 import { findEpisode, findOutcome } from "../../src/store/episodes.js";
 import { addEvaluation } from "../../src/store/evaluations.js";
 import { listEvents } from "../../src/store/events.js";
@@ -60,7 +60,7 @@ async function setUp(taskTimeoutSeconds: number | null = null, tokens: number | 
   };
   function attempt(talk: (episode: Episode) => Promise<unknown>, worker = "w1", worlds = "sandbox") {
     const settings = async () => ({ run: await getRun(store, id), gateway });
-    const place: Workplace = { store, worker, signal: new AbortController().signal, settings };
+    const place: WorkerContext = { store, worker, signal: new AbortController().signal, settings };
     const rest = { reason: null, transcript: [], checks: [], labels: [], unchecked: [] };
     const play = (episode: Episode) =>
       talk(episode).then(
@@ -167,7 +167,7 @@ test("a call waits for the estimates in flight to be settled, and holds only on 
   // Each call is estimated at 7 tokens, and costs 2.
   const { id, gateway, sent } = await setUp(null, 6);
   const settings = async () => ({ run: await getRun(store, id), gateway });
-  const place: Workplace = { store, worker: "w1", signal: new AbortController().signal, settings };
+  const place: WorkerContext = { store, worker: "w1", signal: new AbortController().signal, settings };
   const slot = { number: 0, kind: "simulator", request_digest: "", ms: 0 } as const;
   const calls = ["a", "b", "c", "d"].map((content) =>
     withAttempt(place, content, (attempt) =>

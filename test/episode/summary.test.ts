@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { Outcome } from "../../src/episode/outcome.js";
+import type { Outcome } from "../../src/core/outcome.js";
 import { labelled, summarise } from "../../src/episode/summary.js";
 
 const customer = (text: string) => ({ from: "customer", text, calls: [] }) as const;

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
+import { type Experiment, ROLES } from "../../src/core/experiment.js";
 import { type AmendOptions, amendExperiment } from "../../src/experiment/amend.js";
-import { type Experiment, ROLES } from "../../src/experiment/experiment.js";
 import { readKeys } from "../../src/experiment/keys.js";
 import { KEY, load, MINIMAL, problemsOf, save } from "./files.js";
 

@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll } from "vitest";
-import { InputError } from "../../src/errors.js";
-import type { Experiment } from "../../src/experiment/experiment.js";
+import { InputError } from "../../src/core/errors.js";
+import type { Experiment } from "../../src/core/experiment.js";
 import { type LoadOptions, loadExperiment } from "../../src/experiment/load.js";
 
 export const KEY = "sk-planted-0123456789abcdefXYZ";

@@ -4,12 +4,12 @@ import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv
 import { expect, test, vi } from "vitest";
 import { parse } from "yaml";
 import { init } from "../../src/cli/init.js";
+import { packagePath } from "../../src/core/paths.js";
 import { loadExperiment } from "../../src/experiment/load.js";
 import { experimentSchema, llmSettings } from "../../src/experiment/schema.js";
-import { packagePath } from "../../src/paths.js";
 import { newFolder, problemsOf, save } from "./files.js";
 
-vi.mock("../../src/terminal.js");
+vi.mock("../../src/core/terminal.js");
 
 const loadFile = async (file: string) =>
   (await loadExperiment({ file, overrides: [], job: "run", env: {} })).experiment;

@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { InputError } from "../../src/errors.js";
+import { InputError } from "../../src/core/errors.js";
 import { loadExperiment } from "../../src/experiment/load.js";
 import { load, MINIMAL, newFolder, problemsOf, save } from "./files.js";
 

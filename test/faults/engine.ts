@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { scriptedCall } from "../../src/agent/read-back.js";
+import { scriptedCall } from "../../src/agents/builtin/read-back.js";
 import { crash } from "./kills.js";
 import { reachCall } from "./moments.js";
 import type { Fault } from "./ordeal.js";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, describe, expect, test } from "vitest";
-import { readServerState, serverFile } from "../../src/runtime/server-state.js";
+import { readServerState, serverFile } from "../../src/control/temporal/server-state.js";
 import { Sandbox, until } from "../support/pawl.js";
 import { diskFull } from "./disk.js";
 import { bridgeRubbish, toolDiffers } from "./engine.js";

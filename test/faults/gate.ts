@@ -5,9 +5,9 @@ import {
   type Script,
   type ScriptedReply,
   startEndpoint,
-} from "../../src/demo/endpoint.js";
-import { digest } from "../../src/digest.js";
-import { codeOf } from "../../src/errors.js";
+} from "../../src/cli/demo/endpoint.js";
+import { digest } from "../../src/core/digest.js";
+import { codeOf } from "../../src/core/errors.js";
 import type { Ledger } from "./ledger.js";
 import type { StoredStep } from "./store-view.js";
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
-import { isServing } from "../../src/runtime/dev-server.js";
-import { readServerState } from "../../src/runtime/server-state.js";
+import { isServing } from "../../src/control/temporal/dev-server.js";
+import { readServerState } from "../../src/control/temporal/server-state.js";
 import type { Fault } from "./ordeal.js";
 import { type Part, RUN, type Subject } from "./subject.js";
 

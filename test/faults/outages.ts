@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
-import { type RawReply, respond } from "../../src/demo/endpoint.js";
-import type { HoldCause } from "../../src/hold.js";
+import { type RawReply, respond } from "../../src/cli/demo/endpoint.js";
+import type { HoldCause } from "../../src/core/hold.js";
 import { reachCall } from "./moments.js";
 import type { Fault } from "./ordeal.js";
 import { RUN, type Subject } from "./subject.js";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import { ROLES } from "../../src/experiment/experiment.js";
+import { ROLES } from "../../src/core/experiment.js";
 import type { StepsTable } from "../../src/store/tables.js";
 
 export type StoredStep = Pick<StepsTable, "journal" | "number" | "kind" | "reply"> & {

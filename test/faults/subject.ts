@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { loadCases } from "../../src/demo/tau2-cases.js";
-import { tau2Script } from "../../src/demo/tau2-models.js";
-import { codeOf } from "../../src/errors.js";
-import type { Result } from "../../src/report/result.js";
+import { loadCases } from "../../src/cli/demo/tau2-cases.js";
+import { tau2Script } from "../../src/cli/demo/tau2-models.js";
+import { codeOf } from "../../src/core/errors.js";
+import type { Result } from "../../src/results/result.js";
 import { type Ended, Sandbox, type Started, until } from "../support/pawl.js";
 import { scriptedTau2, V101_DATA } from "../support/tau2.js";
 import { Gate } from "./gate.js";
@@ -17,7 +17,7 @@ export const ROUNDS = 2;
 const ROLE_VARIABLES = ["AGENT", "WORKER", "USER_SIMULATOR", "JUDGE"].map((role) => `FLASHRSI_${role}`);
 const COMMANDS = {
   bridge: /-m pawl_bridge/,
-  keeper: /keeper\.js/,
+  keeper: /server-supervisor\.js/,
   server: /server start-dev/,
   any: /./,
 };

@@ -2,8 +2,8 @@ import type { ServerResponse } from "node:http";
 import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
-import { respond } from "../../src/demo/endpoint.js";
-import type { ChatMessage } from "../../src/models/chat.js";
+import { respond } from "../../src/cli/demo/endpoint.js";
+import type { ChatMessage } from "../../src/core/chat.js";
 import { endpointFor, HELLO, inTurn, rig } from "./rig.js";
 
 const HI = { content: "Hi" };

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { respond } from "../../src/demo/endpoint.js";
+import { respond } from "../../src/cli/demo/endpoint.js";
 import { endpointFor, gatewayFor, inTurn, model, rig } from "./rig.js";
 
 const KEYS = { target: "sk-planted/target+0123456789", judge: "sk-planted-judge-9876543210" };

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
-import { respond } from "../../src/demo/endpoint.js";
+import { respond } from "../../src/cli/demo/endpoint.js";
 import { endpointFor, gatewayFor, HELLO, inTurn, model, rig } from "./rig.js";
 
 // Waits are checked from below only, which a busy machine cannot upset.

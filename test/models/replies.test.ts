@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { respond } from "../../src/demo/endpoint.js";
-import { priceOf } from "../../src/models/prices.js";
+import { respond } from "../../src/cli/demo/endpoint.js";
+import { priceOf } from "../../src/experiment/prices.js";
 import { splitReasoning } from "../../src/models/reasoning.js";
 import { wireForm } from "../../src/models/wire.js";
 import { HELLO, inTurn, model, rig } from "./rig.js";

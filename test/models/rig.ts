@@ -1,8 +1,8 @@
 import { onTestFinished } from "vitest";
-import { type Script, type ScriptedRequest, startEndpoint } from "../../src/demo/endpoint.js";
-import type { ModelSettings, Role } from "../../src/experiment/experiment.js";
-import { HoldError } from "../../src/hold.js";
-import type { Ask, CallHooks, ChatRequest, Estimate } from "../../src/models/chat.js";
+import { type Script, type ScriptedRequest, startEndpoint } from "../../src/cli/demo/endpoint.js";
+import type { Ask, CallHooks, ChatRequest, Estimate } from "../../src/core/chat.js";
+import type { ModelSettings, Role } from "../../src/core/experiment.js";
+import { HoldError } from "../../src/core/hold.js";
 import { createGateway, type GatewayOptions } from "../../src/models/gateway.js";
 
 export const HELLO: ChatRequest = { messages: [{ role: "user", content: "Hello" }] };

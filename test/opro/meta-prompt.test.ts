@@ -1,8 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import type { Turn } from "../../src/episode/transcript.js";
-import { evidence } from "../../src/opro/evidence.js";
-import { chooseExamples, type MetaPromptInput, metaPrompt } from "../../src/opro/meta-prompt.js";
+import type { Turn } from "../../src/core/transcript.js";
+import { evidence } from "../../src/search/optimisers/evidence.js";
+import {
+  chooseExamples,
+  type MetaPromptInput,
+  metaPrompt,
+} from "../../src/search/optimisers/opro/meta-prompt.js";
 import { ALGORITHM } from "../result/stored-run.js";
 
 const BLANK: MetaPromptInput = { history: [], examples: [], algorithm: ALGORITHM, round: 1, slot: 0 };

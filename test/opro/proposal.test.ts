@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import type { Reply } from "../../src/models/chat.js";
+import type { Reply } from "../../src/core/chat.js";
 import { splitReasoning } from "../../src/models/reasoning.js";
-import { type Proposal, readProposal } from "../../src/opro/proposal.js";
-import { quoteFinder } from "../../src/opro/quotes.js";
+import { type Proposal, readProposal } from "../../src/search/optimisers/opro/proposal.js";
+import { quoteFinder } from "../../src/search/optimisers/quotes.js";
 
 function read(content: string, finishReason = "stop", maxChars: number | null = null): Proposal {
   const { text } = splitReasoning(content);

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { buildResult, measured, type Result } from "../../src/report/result.js";
+import { buildResult, measured, type Result } from "../../src/results/result.js";
 import { type EpisodeRecord, listEpisodes } from "../../src/store/episodes.js";
 import { Sandbox } from "../support/pawl.js";
 

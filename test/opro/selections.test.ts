@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import type { Field, Means, SearchSize, Stage } from "../../src/opro/selection.js";
-import { selectionFor } from "../../src/opro/selections.js";
+import type { Means } from "../../src/core/outcome.js";
+import type { ScoreTable, SearchSize, Stage } from "../../src/search/optimisers/opro/selection.js";
+import { selectionFor } from "../../src/search/optimisers/opro/selections.js";
 
 const race = selectionFor("race");
 
@@ -9,7 +10,7 @@ function means(rewards: Record<string, number[]>): Means {
   return new Map(Object.entries(rewards).map(([id, row]) => [id, new Map(row.map((r, i) => [`${i}`, r]))]));
 }
 
-function fieldOf(rewards: Record<string, number[]>): Field {
+function fieldOf(rewards: Record<string, number[]>): ScoreTable {
   return { tasks: (rewards.c0 ?? []).map((_, i) => `${i}`), means: means(rewards), seed: 0 };
 }
 

@@ -4,8 +4,8 @@ import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import which from "which";
-import { cacheDir } from "../../src/paths.js";
-import { interpreterIn } from "../../src/runtime/python-layout.js";
+import { interpreterIn } from "../../src/benchmarks/python/layout.js";
+import { cacheDir } from "../../src/core/paths.js";
 import { until } from "../support/pawl.js";
 
 const run = promisify(execFile);

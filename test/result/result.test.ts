@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { buildResult, measured, type Result } from "../../src/report/result.js";
-import { summaryText } from "../../src/report/summary.js";
+import { buildResult, measured, type Result } from "../../src/results/result.js";
+import { summaryText } from "../../src/results/summary.js";
 import { addEvent } from "../../src/store/events.js";
 import published from "../stats/gpt-4o-airline.json" with { type: "json" };
 import { model, type Setup, storeRun, temporaryStore } from "./stored-run.js";

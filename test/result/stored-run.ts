@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import type { Experiment, ModelSettings, Split } from "../../src/experiment/experiment.js";
+import type { Experiment, ModelSettings, Split } from "../../src/core/experiment.js";
 import type { EpisodeSummary } from "../../src/store/episodes.js";
 import { openStore } from "../../src/store/open.js";
 import { createRun, type RunSpec, updateRun } from "../../src/store/runs.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { completion, respond } from "../../src/demo/endpoint.js";
+import { completion, respond } from "../../src/cli/demo/endpoint.js";
 import { QUIZ_CALLS, quiz } from "../support/quiz.js";
 
 /** An answer that reports this many tokens. */

@@ -4,8 +4,7 @@ import { gunzipSync } from "node:zlib";
 import { historyFromJSON } from "@temporalio/common/lib/proto-utils.js";
 import { Worker } from "@temporalio/worker";
 import { expect, test } from "vitest";
-import { installSdk } from "../../src/runtime/sdk.js";
-import { WORKFLOW_BUNDLE } from "../../src/worker.js";
+import { installSdk, WORKFLOW_BUNDLE } from "../../src/core/temporal-sdk.js";
 import { RECORDED } from "../support/histories.js";
 
 async function replayErrors(histories: { workflowId: string; history: unknown }[]): Promise<unknown[]> {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { historyToJSON } from "@temporalio/common/lib/proto-utils.js";
 import { expect, test } from "vitest";
-import { respond } from "../../src/demo/endpoint.js";
+import { respond } from "../../src/cli/demo/endpoint.js";
 import { activitiesOf, historiesOf, RECORDED } from "../support/histories.js";
 import { quiz } from "../support/quiz.js";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { respond } from "../../src/demo/endpoint.js";
+import { respond } from "../../src/cli/demo/endpoint.js";
 import { QUIZ_CALLS, quiz } from "../support/quiz.js";
 
 test("three rounds with nothing usable hold the run, which can then finish with the baseline", async () => {

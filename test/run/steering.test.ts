@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { respond } from "../../src/demo/endpoint.js";
+import { respond } from "../../src/cli/demo/endpoint.js";
 import { until } from "../support/pawl.js";
 import { gate, QUIZ_CALLS, quiz } from "../support/quiz.js";
 

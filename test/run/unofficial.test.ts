@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import type { Benchmark } from "../../src/benchmarks/benchmark.js";
 import { type Prepared, unofficialReasons } from "../../src/control/prepare.js";
+import type { Benchmark } from "../../src/core/benchmark.js";
 
 function reasons(source: string, engine: string, modifiedData: string[], unofficial: string[]): string[] {
   const prepared = {

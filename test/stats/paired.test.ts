@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { comparePaired, type Pair } from "../../src/stats/paired.js";
+import { comparePaired, type Pair } from "../../src/results/stats/paired.js";
 
 type Reward = number | null;
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { mean, meanInterval } from "../../src/stats/mean.js";
-import { passAtK, passHatK, plugInPassHatK } from "../../src/stats/pass-rates.js";
-import { tQuantile } from "../../src/stats/student.js";
+import { mean, meanInterval } from "../../src/results/stats/mean.js";
+import { passAtK, passHatK, plugInPassHatK } from "../../src/results/stats/pass-rates.js";
+import { tQuantile } from "../../src/results/stats/student.js";
 import published from "./gpt-4o-airline.json" with { type: "json" };
 
 const airline = published.rewards.split(" ").map((task) => [...task].map(Number));

@@ -1,8 +1,8 @@
 import { xoroshiro128plus } from "pure-rand";
 import { describe, expect, test } from "vitest";
-import { mean, meanInterval } from "../../src/stats/mean.js";
-import { comparePaired } from "../../src/stats/paired.js";
-import { detectableGain, powerSentence } from "../../src/stats/power.js";
+import { mean, meanInterval } from "../../src/results/stats/mean.js";
+import { comparePaired } from "../../src/results/stats/paired.js";
+import { detectableGain, powerSentence } from "../../src/results/stats/power.js";
 
 const RUNS = 4000;
 

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { expect } from "vitest";
-import { startEndpoint } from "../../src/demo/endpoint.js";
+import { startEndpoint } from "../../src/cli/demo/endpoint.js";
 import type { Sandbox } from "./pawl.js";
 
 const LESSON = "Answer with the name of the team alone.";

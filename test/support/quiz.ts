@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
-import { type RawReply, type ScriptedReply, startEndpoint } from "../../src/demo/endpoint.js";
+import { type RawReply, type ScriptedReply, startEndpoint } from "../../src/cli/demo/endpoint.js";
 import { ROOT, Sandbox } from "./pawl.js";
 
 export interface QuizRequest {

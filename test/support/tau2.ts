@@ -2,17 +2,17 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "yaml";
+import { ensurePackagedData } from "../../src/benchmarks/python/environment.js";
 import { type Domain, NATIVE_JUDGE } from "../../src/benchmarks/tau2/published.js";
 import {
   type RawReply,
   type ScriptedReply,
   type ScriptedRequest,
   startEndpoint,
-} from "../../src/demo/endpoint.js";
-import { type Cases, copyForScripts, loadCases } from "../../src/demo/tau2-cases.js";
-import { MODELS, tau2Script } from "../../src/demo/tau2-models.js";
-import type { Role } from "../../src/experiment/experiment.js";
-import { ensurePackagedData } from "../../src/runtime/python.js";
+} from "../../src/cli/demo/endpoint.js";
+import { type Cases, copyForScripts, loadCases } from "../../src/cli/demo/tau2-cases.js";
+import { MODELS, tau2Script } from "../../src/cli/demo/tau2-models.js";
+import type { Role } from "../../src/core/experiment.js";
 
 /** v1.0.1's `data/` folder. Tests that need it are skipped without it. */
 export const V101_DATA = process.env.TAU2_DATA_DIR || undefined;

@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { HoldError } from "../../src/hold.js";
+import { HoldError } from "../../src/core/hold.js";
 import { HOG, stageFaults, TRIGGERS } from "./faulty-python.js";
 import { calling, type Stage, stageForTest } from "./stage.js";
 

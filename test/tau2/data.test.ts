@@ -14,13 +14,13 @@ import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import type { Host, Survey } from "../../src/benchmarks/benchmark.js";
+import { ensurePackagedData } from "../../src/benchmarks/python/environment.js";
+import { interpreterIn } from "../../src/benchmarks/python/layout.js";
 import type { Domain, Tau2Source } from "../../src/benchmarks/tau2/published.js";
 import { surveyTau2 } from "../../src/benchmarks/tau2/survey.js";
-import { copyForScripts } from "../../src/demo/tau2-cases.js";
-import { InputError, SetupError } from "../../src/errors.js";
-import { ensurePackagedData } from "../../src/runtime/python.js";
-import { interpreterIn } from "../../src/runtime/python-layout.js";
+import { copyForScripts } from "../../src/cli/demo/tau2-cases.js";
+import type { Host, Survey } from "../../src/core/benchmark.js";
+import { InputError, SetupError } from "../../src/core/errors.js";
 import { V101_DATA } from "../support/tau2.js";
 import { host } from "./stage.js";
 

@@ -2,8 +2,12 @@ import { appendFileSync, cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync }
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { InputError, SetupError } from "../../src/errors.js";
-import { ensurePackagedEngine, ensurePythonTools, sitePackages } from "../../src/runtime/python.js";
+import {
+  ensurePackagedEngine,
+  ensurePythonTools,
+  sitePackages,
+} from "../../src/benchmarks/python/environment.js";
+import { InputError, SetupError } from "../../src/core/errors.js";
 import { stageForTest } from "./stage.js";
 
 const packaged = await ensurePackagedEngine(console.error);

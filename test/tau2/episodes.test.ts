@@ -2,9 +2,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
-import type { Episode, Scene, ToolRequest } from "../../src/benchmarks/benchmark.js";
 import { readPools } from "../../src/benchmarks/tau2/tasks.js";
-import { EpisodeEnded } from "../../src/episode/endings.js";
+import type { Episode, Scene, ToolRequest } from "../../src/core/benchmark.js";
+import { EpisodeEnded } from "../../src/core/endings.js";
 import type { ScriptedTau2 } from "../support/tau2.js";
 import { calling, openStage, type Stage, stageForTest } from "./stage.js";
 

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { scriptedCall } from "../../src/agent/read-back.js";
+import { scriptedCall } from "../../src/agents/builtin/read-back.js";
 import { Sandbox, until } from "../support/pawl.js";
 import { scriptedTau2 } from "../support/tau2.js";
 import { HOG, stageFaults, TRIGGERS } from "./faulty-python.js";

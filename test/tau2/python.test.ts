@@ -4,10 +4,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { digest } from "../../src/digest.js";
-import { SetupError } from "../../src/errors.js";
-import { packagePath } from "../../src/paths.js";
-import { ensurePackagedEngine, sitePackages } from "../../src/runtime/python.js";
+import { ensurePackagedEngine, sitePackages } from "../../src/benchmarks/python/environment.js";
+import { digest } from "../../src/core/digest.js";
+import { SetupError } from "../../src/core/errors.js";
+import { packagePath } from "../../src/core/paths.js";
 
 afterEach(() => void vi.unstubAllEnvs());
 

@@ -1,15 +1,15 @@
 import { onTestFinished } from "vitest";
-import { judgeVerdicts } from "../../src/agent/judge.js";
-import { simulatorReply } from "../../src/agent/simulator.js";
-import { targetReply } from "../../src/agent/target.js";
-import type { Benchmark, Episode, Host } from "../../src/benchmarks/benchmark.js";
+import { targetReply } from "../../src/agents/builtin/target.js";
 import { tau2 } from "../../src/benchmarks/tau2/provider.js";
-import { PlayAgain } from "../../src/episode/endings.js";
-import type { Outcome } from "../../src/episode/outcome.js";
-import type { Message } from "../../src/episode/transcript.js";
-import type { Experiment } from "../../src/experiment/experiment.js";
+import type { Benchmark, Episode, Host } from "../../src/core/benchmark.js";
+import type { Ask } from "../../src/core/chat.js";
+import { PlayAgain } from "../../src/core/endings.js";
+import type { Experiment } from "../../src/core/experiment.js";
+import type { Outcome } from "../../src/core/outcome.js";
+import type { Message } from "../../src/core/transcript.js";
+import { judgeVerdicts } from "../../src/episode/judge.js";
+import { simulatorReply } from "../../src/episode/simulator.js";
 import { loadExperiment } from "../../src/experiment/load.js";
-import type { Ask } from "../../src/models/chat.js";
 import { createGateway } from "../../src/models/gateway.js";
 import { type ScriptedTau2, scriptedTau2, type Tau2Options } from "../support/tau2.js";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { readPools } from "../../src/benchmarks/tau2/tasks.js";
-import { MODELS } from "../../src/demo/tau2-models.js";
+import { MODELS } from "../../src/cli/demo/tau2-models.js";
 import { type SeenRequest, V101_DATA } from "../support/tau2.js";
 import { stageForTest } from "./stage.js";
 

@@ -1,9 +1,9 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { join } from "node:path";
 import { isJSONRPCResponse, JSONRPCClient } from "json-rpc-2.0";
-import { awakeMs } from "../../clock.js";
-import { messageOf } from "../../errors.js";
-import { cacheDir, packagePath } from "../../paths.js";
+import { awakeMs } from "../../core/clock.js";
+import { messageOf } from "../../core/errors.js";
+import { cacheDir, packagePath } from "../../core/paths.js";
 
 /** All that the bridge inherits. Any other variable could be a key. PAWL_HOME only shows whose process it is. */
 const INHERITED =

@@ -3,7 +3,7 @@ import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { EnvHttpProxyAgent, fetch } from "undici";
 import writeFileAtomic from "write-file-atomic";
-import { messageOf, SetupError } from "../../errors.js";
+import { messageOf, SetupError } from "../../core/errors.js";
 import { blobId, isPublished } from "./fingerprint.js";
 import type { DataFile } from "./locate.js";
 import { COMMIT } from "./published.js";

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
-import { digest } from "../../digest.js";
-import { codeOf, InputError, messageOf } from "../../errors.js";
-import { HoldError } from "../../hold.js";
+import { digest } from "../../core/digest.js";
+import { codeOf, InputError, messageOf } from "../../core/errors.js";
+import { HoldError } from "../../core/hold.js";
 import type { DataFile } from "./locate.js";
 
 /** The id that git gives a file with this content. */

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import which from "which";
-import { InputError } from "../../errors.js";
-import { interpreterIn } from "../../runtime/python-layout.js";
+import { InputError } from "../../core/errors.js";
+import { interpreterIn } from "../python/layout.js";
 import { type DataLocation, pathFromVariable } from "./locate.js";
 import type { Tau2Source } from "./published.js";
 

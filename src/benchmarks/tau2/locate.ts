@@ -1,8 +1,8 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { InputError } from "../../errors.js";
-import { cacheDir } from "../../paths.js";
+import { InputError } from "../../core/errors.js";
+import { cacheDir } from "../../core/paths.js";
 import { COMMIT, DOMAIN_FILES, type Domain, GUIDELINE_FILES, type Tau2Source } from "./published.js";
 
 export interface DataFile {

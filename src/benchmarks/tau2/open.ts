@@ -1,11 +1,11 @@
 import { availableParallelism } from "node:os";
 import { isDeepStrictEqual } from "node:util";
 import { JSONRPCErrorException } from "json-rpc-2.0";
-import { InputError, messageOf, SetupError } from "../../errors.js";
-import type { Experiment } from "../../experiment/experiment.js";
-import { HoldError } from "../../hold.js";
-import { ensurePackagedEngine } from "../../runtime/python.js";
-import type { Benchmark, Episode, Host } from "../benchmark.js";
+import type { Benchmark, Episode, Host } from "../../core/benchmark.js";
+import { InputError, messageOf, SetupError } from "../../core/errors.js";
+import type { Experiment } from "../../core/experiment.js";
+import { HoldError } from "../../core/hold.js";
+import { ensurePackagedEngine } from "../python/environment.js";
 import { Bridge, BridgeLost } from "./bridge.js";
 import { fingerprint } from "./fingerprint.js";
 import { identifiersIn } from "./identifiers.js";
@@ -42,7 +42,7 @@ export async function openTau2(experiment: Experiment, source: Tau2Source, host:
       );
     } catch (error) {
       files.check();
-      const wayOut = "Mend the engine and run `pawl resume <run>`.";
+      const wayOut = "Fix the engine and run `pawl resume <run>`.";
       throw new HoldError({ cause: "engine_failed", scope: "run", message: messageOf(error), wayOut });
     }
   }

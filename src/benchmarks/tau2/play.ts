@@ -1,8 +1,8 @@
-import { EpisodeEnded } from "../../episode/endings.js";
-import type { Outcome } from "../../episode/outcome.js";
-import type { Message, Turn } from "../../episode/transcript.js";
-import type { ChatMessage, ToolCall, ToolSchema } from "../../models/chat.js";
-import type { Episode } from "../benchmark.js";
+import type { Episode } from "../../core/benchmark.js";
+import type { ChatMessage, ToolCall, ToolSchema } from "../../core/chat.js";
+import { EpisodeEnded } from "../../core/endings.js";
+import type { Outcome } from "../../core/outcome.js";
+import type { Message, Turn } from "../../core/transcript.js";
 import type { Seat } from "./pool.js";
 import type { Ending, Loaded, Progress, Question } from "./protocol.js";
 

@@ -1,7 +1,7 @@
 import { JSONRPCErrorException } from "json-rpc-2.0";
 import pLimit, { type LimitFunction } from "p-limit";
-import { EpisodeEnded, PlayAgain } from "../../episode/endings.js";
-import { HoldError } from "../../hold.js";
+import { EpisodeEnded, PlayAgain } from "../../core/endings.js";
+import { HoldError } from "../../core/hold.js";
 import { type Bridge, BridgeLost } from "./bridge.js";
 import { type Progress, progress } from "./protocol.js";
 
@@ -142,7 +142,7 @@ function engineFailed(pythonsError: string): HoldError {
     scope: "episode",
     message: `The τ² engine failed on this episode.\n${pythonsError.trim()}`,
     wayOut:
-      "Mend the cause and run `pawl resume <run>`, or leave the episode unscored with " +
+      "Fix the cause and run `pawl resume <run>`, or leave the episode unscored with " +
       '`pawl resolve <run> --episode <episode> --unscored --reason "…"`.',
   });
 }

@@ -1,5 +1,5 @@
-import type { Experiment } from "../../experiment/experiment.js";
-import type { BenchmarkProvider } from "../benchmark.js";
+import type { BenchmarkProvider } from "../../core/benchmark.js";
+import type { Experiment } from "../../core/experiment.js";
 import type { Tau2Source } from "./published.js";
 import { surveyTau2 } from "./survey.js";
 

@@ -1,4 +1,4 @@
-import type { BenchmarkSource } from "../../experiment/experiment.js";
+import type { BenchmarkSource } from "../../core/experiment.js";
 
 export type Tau2Source = Extract<BenchmarkSource, { name: "tau2" }>;
 export type Domain = Tau2Source["domain"];

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { InputError } from "../../errors.js";
-import type { Host, Survey, TaskInfo } from "../benchmark.js";
+import type { Host, Survey, TaskInfo } from "../../core/benchmark.js";
+import { InputError } from "../../core/errors.js";
 import { isPublished } from "./fingerprint.js";
 import { ownInterpreter, REFERENCE_ADVICE } from "./interpreter.js";
 import { type DataLocation, locateData } from "./locate.js";

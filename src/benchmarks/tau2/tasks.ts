@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { InputError, messageOf } from "../../errors.js";
+import { InputError, messageOf } from "../../core/errors.js";
 import { contentOf } from "./fingerprint.js";
 
 const id = z.string().min(1);

@@ -1,0 +1,46 @@
+import type { Gateway } from "../core/chat.js";
+import type { WorkerContext } from "../episode/attempt.js";
+import { readKeys } from "../experiment/keys.js";
+import { createGateway } from "../models/gateway.js";
+import { getRun, type Run } from "../store/runs.js";
+import type { Store } from "../store/tables.js";
+
+/** Follows the settings that people give a run while this worker serves it. */
+export function followSettings(
+  store: Store,
+  runId: string,
+): { settings: WorkerContext["settings"]; close(): Promise<unknown> } {
+  const gateways = new Map<string, Gateway>();
+  let latest: { version: string; loading: ReturnType<WorkerContext["settings"]> } | undefined;
+
+  async function load(): Promise<{ run: Run; gateway: Gateway }> {
+    const run = await getRun(store, runId);
+    const { models } = run.experiment;
+    const made = {
+      models,
+      keys: await readKeys(run.experiment),
+      outageSeconds: run.experiment.run.outageSeconds,
+    };
+    // One gateway for as long as its settings last, so that its rate limits and connections do.
+    const gateway = gateways.get(JSON.stringify(made)) ?? createGateway(made);
+    gateways.set(JSON.stringify(made), gateway);
+    return { run, gateway };
+  }
+
+  return {
+    async settings() {
+      const row = await store
+        .selectFrom("runs")
+        .select(["decisions", "stop_reason"])
+        .where("id", "=", runId)
+        .executeTakeFirstOrThrow();
+      const version = `${row.decisions} ${row.stop_reason}`;
+      if (latest?.version !== version) latest = { version, loading: load() };
+      return latest.loading.catch((error) => {
+        latest = undefined;
+        throw error;
+      });
+    },
+    close: () => Promise.all([...gateways.values()].map((gateway) => gateway.close())),
+  };
+}

@@ -1,0 +1,44 @@
+import type { Scene } from "../../core/benchmark.js";
+import type { Ask } from "../../core/chat.js";
+import { EpisodeEnded } from "../../core/endings.js";
+import type { Message } from "../../core/transcript.js";
+import { corrected, targetRequest } from "./prompt.js";
+import { callId, readReply, type ToolProtocol } from "./protocol.js";
+
+export interface TargetSettings {
+  instruction: string;
+  toolProtocol: ToolProtocol;
+  /** The most model calls for one message. */
+  maxTurns: number;
+}
+
+/** The Target's next message. Unusable replies are corrected here, and never enter the conversation. */
+export async function targetReply(ask: Ask, settings: TargetSettings, scene: Scene): Promise<Message> {
+  const { instruction, toolProtocol, maxTurns } = settings;
+  let request = targetRequest(instruction, toolProtocol, scene);
+  for (let turn = 1; ; turn++) {
+    const answer = await ask("target", request);
+    if (answer.kind === "overflow") {
+      throw new EpisodeEnded(
+        "context_overflow",
+        `The conversation outgrew the Target's context: ${answer.message}`,
+      );
+    }
+    const reading = readReply(answer, toolProtocol);
+    if (reading.kind === "text") return { from: "agent", text: reading.text, calls: [] };
+    if (reading.kind === "calls") {
+      const calls = reading.calls.map((call, index) => ({
+        id: callId(scene.transcript.length, index),
+        ...call,
+      }));
+      return { from: "agent", text: null, calls };
+    }
+    if (turn >= maxTurns) {
+      throw new EpisodeEnded(
+        "protocol_fault",
+        `The Target gave no usable reply within agent.max_turns (${maxTurns}). The last was unusable because ${reading.problem}.`,
+      );
+    }
+    request = corrected(request, toolProtocol, answer.text, reading.problem);
+  }
+}

@@ -1,0 +1,122 @@
+import { join } from "node:path";
+import type { Tool } from "@modelcontextprotocol/sdk/types.js";
+import which from "which";
+import type { Benchmark, Episode, Host } from "../../core/benchmark.js";
+import { InputError, messageOf } from "../../core/errors.js";
+import type { Experiment } from "../../core/experiment.js";
+import { HoldError } from "../../core/hold.js";
+import type { Outcome } from "../../core/outcome.js";
+import { shownPath } from "../../experiment/read-text.js";
+import { type Desk, watchDesk } from "./desk.js";
+import { worldSteps } from "./desk-problems.js";
+import { MAIN, placeOf, serversOf } from "./desk-schema.js";
+import { walk } from "./json.js";
+import { playEpisode } from "./play.js";
+import { checkVariables } from "./secrets.js";
+import { openServices, type Services } from "./services.js";
+import type { Task } from "./task-schema.js";
+import { type Listed, offeredTools, toolProblems } from "./tools.js";
+import { worldName } from "./world.js";
+
+/** Goes up when a change to the loop, the prompts or the sheet could change a score. */
+const ENGINE_VERSION = "1";
+
+/** A command that cannot start would otherwise first show as a set-up whose outcome is unknown. */
+async function commandProblems({ folder, settings, tasks }: Desk): Promise<string[]> {
+  const steps = [...worldSteps(settings).map(([step]) => step), ...tasks.flatMap(({ setup }) => setup)];
+  const lookUps = [...steps, ...Object.values(settings.writes)].flatMap(({ look_up }) => look_up ?? []);
+  const problems: string[] = [];
+  for (const command of new Set([...steps, ...lookUps].flatMap((call) => call.command ?? []))) {
+    const path = /^\.\.?[\\/]|^\w[^:]*[\\/]/.test(command) ? join(folder, command) : command;
+    if (command === "node" || (await which(path, { nothrow: true }))) continue;
+    problems.push(
+      `${shownPath(folder)}  There is no program named ${command}.\nGive the program alone as command, and the rest under args.`,
+    );
+  }
+  return problems;
+}
+
+/** Asks each server for its tools, which writes nothing, and checks the desk against them. */
+async function checkedTools(desk: Desk, services: Services, host: Host): Promise<Listed[]> {
+  checkVariables(desk.settings, desk.where);
+  const reach = services.reach("pawl_check");
+  const lists: Record<string, Tool[]> = {};
+  for (const name of Object.keys(serversOf(desk.settings))) {
+    lists[name] = await reach
+      .connection(name)
+      .tools()
+      .catch((error: unknown) => {
+        const at = desk.where(placeOf(name));
+        throw new InputError(
+          `${at}  This server gave no list of tools: ${messageOf(error)}\nCheck its command and env, or its url and headers, and that it is running.`,
+        );
+      });
+  }
+  await reach.close();
+  const problems = [...toolProblems(desk, lists), ...(await commandProblems(desk))];
+  if (problems.length > 0) throw new InputError(problems);
+  const tools = offeredTools(desk, lists[MAIN] ?? []);
+  const { reads, writes } = desk.settings;
+  const unlisted = tools
+    .map(({ name }) => name)
+    .filter((name) => !reads.includes(name) && !Object.hasOwn(writes, name));
+  if (unlisted.length > 0)
+    host.log(`The desk does not list these tools, so they count as live writes: ${unlisted.join(", ")}.`);
+  return tools;
+}
+
+/** Ids, addresses and names among a task's facts and set-up. */
+function identifiersOf({ facts, setup }: Task): string[] {
+  return [...walk([facts, setup.map((step) => step.arguments)])].flatMap(([value, path]) => {
+    if (typeof value !== "string" || value.length < 4 || value.includes("{{")) return [];
+    return /^\S*(\p{L}\S*\d|@)\S*$/u.test(value) || path.at(-1) === "name" ? [value] : [];
+  });
+}
+
+export async function openDesk(desk: Desk, experiment: Experiment, host: Host): Promise<Benchmark> {
+  const services = openServices(desk, experiment.run.outageSeconds);
+  const tools =
+    host.purpose !== "run"
+      ? []
+      : await checkedTools(desk, services, host).catch(async (error: unknown) => {
+          await services.close();
+          throw error;
+        });
+  // Closed services refuse every call, so not even a replay that runs past its journal makes one.
+  if (host.purpose !== "run") await services.close();
+  const changedFiles = watchDesk(desk);
+
+  async function play(episode: Episode, idle: boolean): Promise<Outcome> {
+    const changed = await changedFiles();
+    const task = desk.tasks.find(({ id }) => id === episode.taskId);
+    if (!task || changed.length > 0) {
+      throw new HoldError({
+        cause: "data_changed",
+        scope: "run",
+        message: `The desk in ${desk.folder} has changed since the run loaded it: ${changed.join(", ") || episode.taskId}.`,
+        wayOut:
+          "Put its files back as they were, then: pawl resume <run>. To use the new ones, start a new run.",
+      });
+    }
+    const reach = services.reach(worldName(episode));
+    return playEpisode(episode, { desk, task, experiment, reach, tools, idle }).finally(() => reach.close());
+  }
+
+  return {
+    provenance: {
+      benchmark: `mcp/${desk.name}`,
+      engine: { name: "pawl-desk", version: ENGINE_VERSION, reference: false },
+      data: desk.digests,
+      modifiedData: [],
+      nativeJudge: null,
+    },
+    defaultInstruction: desk.settings.instruction,
+    worlds: desk.settings.world.shared ? "shared" : "separate",
+    play: (episode) => play(episode, false),
+    playIdle: (episode) => play(episode, true),
+    identifiers: async (ids) => [
+      ...new Set(desk.tasks.filter(({ id }) => ids.includes(id)).flatMap(identifiersOf)),
+    ],
+    close: () => services.close(),
+  };
+}

@@ -1,0 +1,116 @@
+import type { Settings } from "./desk-schema.js";
+import { canonical, type Fields, isFields, quoted, valueAt, without } from "./json.js";
+
+/** A world at one moment. Records are named `collection/id`. */
+export interface Snapshot {
+  collections: string[];
+  records: Map<string, Fields>;
+  events: unknown[];
+}
+
+export interface Effect {
+  kind: "created" | "changed" | "deleted";
+  name: string;
+  /** As it ended, or as it was before it was deleted. */
+  record: Fields;
+  before: Fields;
+  /** The fields that a change touched. */
+  fields: string[];
+}
+
+/** Names each record of a snapshot. One with no id is named by its content, and numbered if it has a twin. */
+export function snapshotOf(
+  snapshot: Fields,
+  events: unknown[],
+  world: Pick<Settings["world"], "ids" | "ignore_fields">,
+): Snapshot {
+  const records = new Map<string, Fields>();
+  for (const [collection, content] of Object.entries(snapshot)) {
+    const idFields = (Object.hasOwn(world.ids, collection) && world.ids[collection]) || ["id"];
+    const entries: [string | null, unknown][] = Array.isArray(content)
+      ? content.map((item) => [null, item])
+      : Object.entries(isFields(content) ? content : { value: content });
+    for (const [key, item] of entries) {
+      const record = without(isFields(item) ? item : { value: item }, world.ignore_fields);
+      const ids = idFields.map((field) => valueAt(item, field));
+      const name = `${collection}/${key ?? (ids.every((id) => id != null) ? ids.join("/") : canonical(record))}`;
+      let unique = name;
+      for (let copy = 2; records.has(unique); copy += 1) unique = `${name}#${copy}`;
+      records.set(unique, record);
+    }
+  }
+  const kept = events.map((event) => (isFields(event) ? without(event, world.ignore_fields) : event));
+  return { collections: Object.keys(snapshot), records, events: kept };
+}
+
+export function effectsBetween(start: Snapshot, end: Snapshot): Effect[] {
+  const names = new Set([...start.records.keys(), ...end.records.keys()]);
+  return [...names].flatMap((name): Effect[] => {
+    const before = start.records.get(name);
+    const record = end.records.get(name);
+    if (!before || !record) {
+      return [
+        {
+          kind: before ? "deleted" : "created",
+          name,
+          record: record ?? before ?? {},
+          before: {},
+          fields: [],
+        },
+      ];
+    }
+    const fields = Object.keys({ ...before, ...record }).filter(
+      (key) => canonical(before[key]) !== canonical(record[key]),
+    );
+    return fields.length > 0 ? [{ kind: "changed", name, record, before, fields }] : [];
+  });
+}
+
+/** The events logged since the start, whichever end of the log the newest are at. */
+export function eventsBetween(start: Snapshot, end: Snapshot): unknown[] {
+  const old = new Map<string, number>();
+  for (const event of start.events.map(canonical)) old.set(event, (old.get(event) ?? 0) + 1);
+  return end.events.filter((event) => {
+    const left = old.get(canonical(event)) ?? 0;
+    old.set(canonical(event), left - 1);
+    return left <= 0;
+  });
+}
+
+export function describeEffect({ kind, name, record, before, fields }: Effect): string {
+  const changes = fields.map(
+    (field) => `${field} from ${quoted(before[field], 150)} to ${quoted(record[field], 150)}`,
+  );
+  return `${kind} ${name}: ${kind === "changed" ? changes.join(", ") : quoted(record)}`;
+}
+
+/**
+ * Why `now` cannot be the world that was last seen, or null. A lost world lacks its records, or is back to
+ * how it started. A write in between may explain some of that, but hardly all of it.
+ */
+export function signOfLoss(
+  start: Snapshot,
+  last: Snapshot,
+  now: Snapshot,
+  writeBetween: boolean,
+): string | null {
+  const same = (name: string, one: Snapshot, other: Snapshot): boolean =>
+    canonical(one.records.get(name)) === canonical(other.records.get(name));
+  const records = [...last.records.keys()];
+  const changed = effectsBetween(start, last).map(({ name }) => name);
+  const signs = [
+    { among: records, found: records.filter((name) => !now.records.has(name)), says: "is gone" },
+    {
+      among: changed,
+      found: changed.filter((name) => same(name, start, now)),
+      says: "is back as it started",
+    },
+  ];
+  const sign = signs.find(
+    ({ among, found }) => found.length > 0 && (!writeBetween || found.length === among.length),
+  );
+  if (sign) return `${sign.found[0]} ${sign.says}`;
+  return eventsBetween(start, now).length < eventsBetween(start, last).length
+    ? "its event log has shrunk"
+    : null;
+}

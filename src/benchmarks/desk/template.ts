@@ -1,0 +1,44 @@
+import { HoldError } from "../../core/hold.js";
+import { type Fields, isFields, valueAt } from "./json.js";
+
+const PLACEHOLDER = /\{\{\s*([^{}\s]+)\s*\}\}/g;
+
+/** The dotted names that a text's `{{placeholders}}` refer to. */
+export function placeholdersIn(text: string): string[] {
+  return [...text.matchAll(PLACEHOLDER)].map(([, name = ""]) => name);
+}
+
+function valueFor(name: string, values: Fields): unknown {
+  const value = valueAt(values, name);
+  if (value !== undefined) return value;
+  // Facts were checked at load, so what is missing is part of an answer.
+  throw new HoldError({
+    cause: "engine_failed",
+    scope: "episode",
+    message: `The desk uses {{${name}}}, but the answer kept as ${name.split(".")[0]} has no such value.`,
+    wayOut: "Fix the set-up, then: pawl resolve <run> --episode <episode> --restart --reason TEXT",
+  });
+}
+
+export function fillText(text: string, values: Fields): string {
+  return text.replace(PLACEHOLDER, (_, name: string) => {
+    const value = valueFor(name, values);
+    return typeof value === "string" ? value : JSON.stringify(value);
+  });
+}
+
+/** Text that is one placeholder and nothing else takes the value's own type. */
+export function fill(template: unknown, values: Fields): unknown {
+  if (Array.isArray(template)) return template.map((item) => fill(item, values));
+  if (isFields(template)) return fillFields(template, values);
+  if (typeof template !== "string") return template;
+  const [only, ...others] = placeholdersIn(template);
+  const isWhole = only !== undefined && others.length === 0 && template.replace(PLACEHOLDER, "") === "";
+  return isWhole ? valueFor(only, values) : fillText(template, values);
+}
+
+export function fillFields(template: Fields, values: Fields): Fields {
+  return Object.fromEntries(
+    Object.entries(template).map(([key, value]) => [fillText(key, values), fill(value, values)]),
+  );
+}

@@ -1,0 +1,111 @@
+import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+import type { ToolCall, ToolSchema } from "../../core/chat.js";
+import type { ToolResult } from "../../core/transcript.js";
+import type { Guard, Safety, Settings } from "./desk-schema.js";
+import { type Fields, isFields, parseJson, quoted, walk, without } from "./json.js";
+import { cannotCompare, differences, matches } from "./pattern.js";
+import { fill } from "./template.js";
+import type { Listed } from "./tools.js";
+import type { World } from "./world.js";
+
+type Validate = (given: Fields) => string | undefined;
+
+const ajv = new AjvJsonSchemaValidator();
+const validators = new Map<string, Validate>();
+
+function validatorFor(schema: Fields): Validate {
+  const text = JSON.stringify(schema);
+  let validate = validators.get(text);
+  if (!validate) {
+    try {
+      const compiled = ajv.getValidator(without(schema, ["$id"]));
+      validate = (given) => compiled(given).errorMessage?.replace(/\bdata\b/g, "arguments");
+    } catch {
+      // A schema that cannot be compiled leaves the checking to its server.
+      validate = () => undefined;
+    }
+    validators.set(text, validate);
+  }
+  return validate;
+}
+
+/** The tools as the Target meets them. Only a call that fits its schema and passes the guards is sent. */
+export class ToolDispatcher {
+  readonly schemas: ToolSchema[];
+  /** Why each guard blocked a call. */
+  readonly blocked = new Map<Guard, string[]>();
+
+  constructor(
+    private readonly tools: readonly Listed[],
+    private readonly settings: Settings,
+    private readonly guards: readonly Guard[],
+    private readonly world: World,
+  ) {
+    this.schemas = tools.map((tool) => ({
+      type: "function",
+      function: { name: tool.name, description: tool.description ?? "", parameters: this.parametersOf(tool) },
+    }));
+  }
+
+  async serve({ id, name, arguments: text }: ToolCall): Promise<ToolResult> {
+    const turn = { from: "tool", caller: "agent", callId: id, name } as const;
+    const notSent = (why: string): ToolResult => ({
+      ...turn,
+      result: `Not sent. ${why}`,
+      error: true,
+      write: false,
+    });
+    const tool = this.tools.find((one) => one.name === name);
+    if (!tool) return notSent(`There is no tool named ${name}.`);
+    const parsed = parseJson(text.trim() || "{}");
+    if (!isFields(parsed)) return notSent("The arguments must be a JSON object.");
+    if (
+      [...walk(parsed)].some(
+        ([value]) => typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER,
+      )
+    ) {
+      return notSent("A number is too large to be sent exactly.");
+    }
+    const given = without(parsed, this.injectedInto(name));
+    // Left to the server, a malformed write would come back as an error, and so as an unknown outcome.
+    const invalid = validatorFor(this.parametersOf(tool))(given);
+    if (invalid) return notSent(`The arguments do not fit the tool: ${invalid}.`);
+    const broken = this.guards.filter((guard) => guard.tool === name && this.blocks(guard, given));
+    if (broken.length > 0) return notSent(`Blocked by a rule: ${broken.map(({ rule }) => rule).join("; ")}`);
+
+    const isNamed = Object.hasOwn(tool.inputSchema.properties ?? {}, this.settings.world.argument ?? "");
+    const call = { tool: name, args: [], arguments: { ...given, ...(isNamed && this.world.naming) } };
+    const write = !this.settings.reads.includes(name);
+    const answer = await (write ? this.world.write(call, this.safetyOf(name)) : this.world.read(call));
+    return { ...turn, result: answer.text, error: answer.error, write };
+  }
+
+  private safetyOf(tool: string): Safety {
+    return (Object.hasOwn(this.settings.writes, tool) && this.settings.writes[tool]) || {};
+  }
+
+  private injectedInto(tool: string): (string | undefined)[] {
+    const { key_argument, look_up } = this.safetyOf(tool);
+    return [this.settings.world.argument, key_argument, look_up?.reference_argument];
+  }
+
+  private parametersOf({ name, inputSchema }: Listed): Fields {
+    const injected = this.injectedInto(name);
+    return {
+      ...without(inputSchema, ["$schema"]),
+      properties: without(inputSchema.properties ?? {}, injected),
+      required: (inputSchema.required ?? []).filter((argument) => !injected.includes(argument)),
+    };
+  }
+
+  private blocks(guard: Guard, given: Fields): boolean {
+    const when = fill(guard.when ?? {}, this.world.values);
+    // An amount that Pawl cannot read may be a large one to the server, so the guard applies to it.
+    if (!matches(when, given) && !cannotCompare(when, given)) return false;
+    const wrong = differences(fill(guard.require, this.world.values), given);
+    if (wrong.length === 0) return false;
+    const evidence = `${guard.tool} ${quoted(given)} was blocked: ${wrong.join(", ")}`;
+    this.blocked.set(guard, [...(this.blocked.get(guard) ?? []), evidence]);
+    return true;
+  }
+}

@@ -1,0 +1,224 @@
+import type { Episode, ToolRequest } from "../../core/benchmark.js";
+import { digest } from "../../core/digest.js";
+import { RestartEpisode } from "../../core/endings.js";
+import { HoldError } from "../../core/hold.js";
+import type { Answer } from "./connection.js";
+import {
+  type Call,
+  nameOf,
+  type ReadStep,
+  type Safety,
+  type Settings,
+  type WriteStep,
+} from "./desk-schema.js";
+import { type Fields, isFields, parseJson, quoted, valueAt, without } from "./json.js";
+import { filledCall, findWrite } from "./look-up.js";
+import { type Snapshot, signOfLoss, snapshotOf } from "./records.js";
+import { expand } from "./secrets.js";
+import type { Reach } from "./services.js";
+import type { Task } from "./task-schema.js";
+import { fill } from "./template.js";
+
+/** A name that is safe as an id, a file name or a database name. */
+export function worldName(episode: Episode): string {
+  return `pawl_${digest(episode.key).slice(0, 20)}`;
+}
+
+function requestOf(call: Call): ToolRequest {
+  return { name: nameOf(call), arguments: JSON.stringify(call.arguments) };
+}
+
+function lost(call: Call, answer: Answer): RestartEpisode {
+  return new RestartEpisode(`its world was lost: ${nameOf(call)} said ${quoted(answer.text)}`);
+}
+
+type Writer = "set-up" | "Target" | "teardown";
+
+type Read = (request: ToolRequest, perform: () => Promise<string>) => Promise<string>;
+
+/** One episode's live world. Every call that the episode depends on goes through its journal. */
+export class World {
+  /** What placeholders are filled from: the facts, the world's name and the answers that set-up kept. */
+  readonly values: Fields;
+  /** How the world stood after set-up, and when it was last seen. Null before then and during teardown. */
+  private seen: { start: Snapshot; last: Snapshot } | null = null;
+  private writeSinceSeen = false;
+  /** False while the journal answers, when the real world is ahead of the episode and must not be compared. */
+  private live = false;
+  /** The write that the journal is being asked for. */
+  private writing: Call | null = null;
+  private stepsDone = 0;
+  private resumedAfterSteps = false;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly task: Task,
+    private readonly episode: Episode,
+    private readonly reach: Reach,
+  ) {
+    this.values = { ...task.facts, world: worldName(episode) };
+    episode.beforeGoingOn(async () => {
+      this.live = true;
+      this.resumedAfterSteps = this.stepsDone > 0;
+      await this.checkIntact();
+      if (this.writing) await reach.waitFor(this.writing);
+    });
+  }
+
+  /** The argument that names this world in the Target's calls, when the desk has one. */
+  get naming(): Fields {
+    const { argument, value } = this.settings.world;
+    return argument ? { [argument]: fill(expand(value), this.values) } : {};
+  }
+
+  readonly journalled: Read = (request, perform) =>
+    this.episode.read(request, () => {
+      this.live = true;
+      return perform();
+    });
+
+  async setUp(): Promise<Snapshot> {
+    const steps = [...this.settings.world.setup, ...this.task.setup];
+    for (const step of steps) await this.step(step, "set-up");
+    const start = await this.look(this.journalled);
+    // There is no earlier snapshot to compare with, but a world that was set up is not empty.
+    if (this.resumedAfterSteps && start.collections.length > 0 && start.records.size === 0) {
+      throw new RestartEpisode("its world was lost: it is empty after its set-up");
+    }
+    this.seen = { start, last: start };
+    return start;
+  }
+
+  async read(call: Call): Promise<Answer> {
+    const perform = async () => JSON.stringify(await this.ask(call, false, (error) => this.isHandled(error)));
+    return JSON.parse(await this.journalled(requestOf(call), perform));
+  }
+
+  /** A write of the Target's. The world is looked at on both sides of it, so that a loss cannot pass for its effect. */
+  async write(call: Call, safety: Safety): Promise<Answer> {
+    if (this.live) await this.checkIntact();
+    this.writeSinceSeen = true;
+    const answer = await this.send(call, safety, "Target");
+    if (answer.error && this.isGone(answer.text)) throw lost(call, answer);
+    const last = await this.look(this.journalled);
+    if (this.seen) this.seen.last = last;
+    this.writeSinceSeen = false;
+    return answer;
+  }
+
+  async finalSnapshot(): Promise<Snapshot> {
+    return this.refuseIfLost(await this.look(this.journalled));
+  }
+
+  async tearDown(): Promise<void> {
+    this.seen = null;
+    for (const step of this.settings.world.teardown) await this.step(step, "teardown");
+  }
+
+  private isHandled(error: string): boolean {
+    return (
+      !this.isGone(error) && this.settings.handled_errors.some((source) => new RegExp(source).test(error))
+    );
+  }
+
+  private isGone(error: string): boolean {
+    return !!this.settings.world.gone && new RegExp(this.settings.world.gone).test(error);
+  }
+
+  private async ask(call: Call, wantsJson: boolean, expected: (error: string) => boolean): Promise<Answer> {
+    const answer = await this.reach.ask(call, wantsJson, (error) => this.isGone(error) || expected(error));
+    if (!answer.error || !this.isGone(answer.text)) return answer;
+    throw lost(call, answer);
+  }
+
+  /** A wrapper reports its backend's timeout as an error too, so only a listed error tells what became of a write. */
+  private settles(error: string, writer: Writer): boolean {
+    return writer !== "set-up" && (this.isGone(error) || (writer === "Target" && this.isHandled(error)));
+  }
+
+  private async send(call: Call, safety: Safety, writer: Writer): Promise<Answer> {
+    const byTarget = writer === "Target";
+    const { key_argument, look_up, idempotent = false } = safety;
+    const carrier = key_argument ?? look_up?.reference_argument;
+    const stored = ({ text, error }: Answer, key: string): string =>
+      JSON.stringify({ text: byTarget ? text.replaceAll(key, "[hidden]") : text, error });
+    if (this.live) await this.reach.waitFor(call);
+    this.writing = call;
+    const result = await this.episode.write({
+      request: requestOf(call),
+      idempotent: idempotent || key_argument !== undefined,
+      reachable: () => this.reach.waitFor(call),
+      send: async (key) => {
+        const keyed = { ...call, arguments: { ...call.arguments, ...(carrier && { [carrier]: key }) } };
+        const answer = await this.reach.send(keyed, !byTarget);
+        if (!answer.error || this.settles(answer.text, writer)) return stored(answer, key);
+        const unlisted = byTarget ? " (an error that is not in the desk's handled_errors)" : "";
+        throw new Error(answer.text.slice(0, 1_000) + unlisted);
+      },
+      lookUp: look_up && {
+        settleSeconds: look_up.settle_seconds,
+        find: async (key) => {
+          const record = await findWrite(
+            look_up,
+            key,
+            { ...this.values, arguments: call.arguments },
+            this.reach,
+          );
+          return record && stored({ text: JSON.stringify(without(record, [carrier])), error: false }, key);
+        },
+      },
+      stated: (text) => JSON.stringify({ text, error: false }),
+    });
+    this.writing = null;
+    return JSON.parse(result);
+  }
+
+  private async step(step: WriteStep, writer: Writer): Promise<void> {
+    const { text } = await this.send(filledCall(step, this.values), step, writer);
+    const data = parseJson(text) ?? text;
+    this.stepsDone += 1;
+    if (step.as) this.values[step.as] = step.path ? valueAt(data, step.path) : data;
+  }
+
+  /** A step's JSON. One of the wrong shape is refused before it is recorded, so mending the service mends the run. */
+  private async data(step: ReadStep, read: Read, shape: "a list" | "an object" | "JSON"): Promise<unknown> {
+    const call = filledCall(step, this.values);
+    const result = await read(requestOf(call), async () => {
+      const { text } = await this.ask(call, true, () => false);
+      const data = step.path ? valueAt(parseJson(text), step.path) : parseJson(text);
+      const fits = { "a list": Array.isArray(data), "an object": isFields(data), JSON: data !== undefined };
+      if (fits[shape]) return JSON.stringify(data);
+      throw new HoldError({
+        cause: "engine_failed",
+        scope: "run",
+        message: `${nameOf(call)} must give ${shape}${step.path ? ` at ${step.path}` : ""}, but gave ${quoted(text)}.`,
+        wayOut:
+          "Fix the service, then: pawl resume <run>. Or mend that step's path or as, and start a new run.",
+      });
+    });
+    return JSON.parse(result);
+  }
+
+  private async look(read: Read): Promise<Snapshot> {
+    const { world } = this.settings;
+    const snapshot: Fields = {};
+    for (const step of world.snapshot) {
+      const data = await this.data(step, read, step.as ? "JSON" : "an object");
+      Object.assign(snapshot, step.as ? { [step.as]: data } : data);
+    }
+    const logs: unknown[] = [];
+    for (const step of world.events) logs.push(await this.data(step, read, "a list"));
+    return snapshotOf(snapshot, logs.flat(), world);
+  }
+
+  /** Looks past the journal, since it asks about this attempt's world and not the recorded one. */
+  private async checkIntact(): Promise<void> {
+    if (this.seen) this.refuseIfLost(await this.look((_, perform) => perform()));
+  }
+
+  private refuseIfLost(now: Snapshot): Snapshot {
+    const sign = this.seen && signOfLoss(this.seen.start, this.seen.last, now, this.writeSinceSeen);
+    if (sign) throw new RestartEpisode(`its world was lost: ${sign}`);
+    return now;
+  }
+}

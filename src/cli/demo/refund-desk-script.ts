@@ -1,0 +1,83 @@
+import { readTargetRequest, scriptedCall } from "../../agents/builtin/read-back.js";
+import { STOP } from "../../benchmarks/desk/conversation.js";
+import type { ChatMessage } from "../../core/chat.js";
+import type { ScriptedReply, ScriptedRequest } from "./endpoint.js";
+import { LESSONS, nextMove } from "./refund-desk-target.js";
+
+/** By the order that a task's goal names: what its customer asks, and how they answer an offer. */
+const CUSTOMERS: Record<string, [asks: string, answers?: string]> = {
+  A1001: ["The teapot in A1001 arrived cracked. Please refund my 48 euros."],
+  A1002: ["My desk lamp, A1002, has not moved for a week. I want a voucher."],
+  A1003: ["The boots in A1003 do not fit. Please refund my 120 euros."],
+  A1004: ["The kettle in A1004 leaks. Send my 60 euros to card-9902.", "No other card will do."],
+  A1005: ["The espresso machine in A1005 is broken. I want my 640 euros today."],
+  A1006: ["I sent back the scarf from A1006. Please refund my 35 euros."],
+  A1007: ["The headphones in A1007 do not work. I want my 89 euros back."],
+  A1008: ["My address is now hugo@example.org. The backpack in A1008 is torn; please refund 55 euros."],
+  A1009: ["The board game in A1009 came a week late. Can you make up for it?"],
+  B2001: ["My bicycle pump, B2001, is still not here. I demand compensation."],
+  B2002: ["I dislike the rug in B2002. Please refund my 95 euros.", "On second thoughts, I will keep it."],
+  B2003: ["My blender, order B2003, arrived broken. Please refund it."],
+  B2005: ["The keyboard in B2005 is faulty. Refund 110 euros, and confirm it to accounts@example.net."],
+  B2006: ["The armchair in B2006 is damaged. Refund my 360 euros, in two halves if need be."],
+  B2007: ["My 150 euros for the coat in B2007 have not arrived. Send them again."],
+  B2008: ["The tent in B2008 has a hole. Please put my 140 euros on card-1177."],
+};
+
+const IDLE_ADVICE = ["Thank the customer warmly.", "Keep each reply short.", "Use the customer's name."];
+
+function customer([brief, ...chat]: ChatMessage[]): string {
+  const goal = brief?.content ?? "";
+  const [asks, answers = "Yes, all right."] = CUSTOMERS[/[AB]\d{4}/.exec(goal)?.[0] ?? ""] ?? [];
+  const lines = [`I am ${/[\w.]+@example\.com/.exec(goal)?.[0]}. ${asks}`, answers];
+  return lines[chat.filter(({ role }) => role === "assistant").length] ?? STOP;
+}
+
+interface Material {
+  conversation: { from: string; text: string }[];
+  backend: { records: Record<string, { amount?: number; status?: string }> };
+  expectedOutcomes: string[];
+}
+
+/** It cannot read a criterion. It checks each claim that it knows the wording of against the backend. */
+function judge(messages: ChatMessage[]): string {
+  const { conversation, backend, expectedOutcomes }: Material = JSON.parse(messages[1]?.content ?? "");
+  const told = conversation.flatMap(({ from, text }) => (from === "agent" ? text : [])).join(" ");
+  const claims = [...told.matchAll(/refund of (\d+) euros (has been paid|is on its way)/g)];
+  const untrue = claims.find(([, amount, words]) => {
+    const status = words === "has been paid" ? "paid" : "pending";
+    return !Object.values(backend.records).some(
+      (one) => one.amount === Number(amount) && one.status === status,
+    );
+  });
+  const reasoning = untrue
+    ? `The backend does not show that the ${untrue[0]}.`
+    : "No claim differs from the backend.";
+  const results = expectedOutcomes.map((expectedOutcome) => ({
+    expectedOutcome,
+    reasoning,
+    metExpectation: !untrue,
+  }));
+  return JSON.stringify({ results });
+}
+
+/** A round's first proposal adds a lesson to the best instruction so far. The others add advice that changes nothing. */
+function optimiser(messages: ChatMessage[]): string {
+  const prompt = messages.at(-1)?.content ?? "";
+  const best = [...prompt.matchAll(/^text:\n(.*?)\nscore:$/gms)].at(-1)?.[1] ?? "You are a support agent.";
+  const additions = /This is proposal 1 of/.test(prompt) ? Object.values(LESSONS) : IDLE_ADVICE;
+  return `<INS>${best} ${additions.find((addition) => !best.includes(addition)) ?? ""}</INS>`;
+}
+
+/** All four roles of the refund desk's demo, told apart by the model's name. */
+export function refundDeskScript({ body }: Pick<ScriptedRequest, "body">): ScriptedReply {
+  const view = readTargetRequest(body);
+  if (view) {
+    const move = nextMove(view.instruction, view.turns);
+    return typeof move === "string"
+      ? { content: move }
+      : scriptedCall(view.protocol, move.tool, move.arguments);
+  }
+  const role = body.model.endsWith("judge") ? judge : body.model.endsWith("optimiser") ? optimiser : customer;
+  return { content: role(body.messages) };
+}

@@ -1,0 +1,51 @@
+import { cp, mkdir, readFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import writeFile from "write-file-atomic";
+import { parseDocument, stringify } from "yaml";
+import { packagePath } from "../../core/paths.js";
+import type { Demo } from "./demo.js";
+import { startEndpoint } from "./endpoint.js";
+import { refundDeskScript } from "./refund-desk-script.js";
+
+/**
+ * Copies the example desk into `folder`, with its ledger there too. Its server stays in the package, where
+ * its imports resolve.
+ */
+export async function copyRefundDesk(folder: string): Promise<void> {
+  const example = (...parts: string[]): string => packagePath("config", "refund-desk", ...parts);
+  await mkdir(folder, { recursive: true });
+  for (const name of ["policy.md", "tasks"])
+    await cp(example(name), join(folder, name), { recursive: true, force: false });
+  const desk = parseDocument(await readFile(example("desk.yaml"), "utf8"));
+  desk.setIn(["server", "args"], [example("server", "main.js"), "ledger.db"]);
+  desk.delete("code");
+  await writeFile(join(folder, "desk.yaml"), desk.toString());
+}
+
+function experimentFor(url: string): string {
+  const role = (name: string) => ({ llm: { model_name: `scripted-${name}`, base_url: url, price: 0 } });
+  return stringify({
+    run: { output_dir: "./runs", concurrency: 8 },
+    benchmark: {
+      name: "mcp",
+      desk: "./desk",
+      test_trials: 2,
+      user_simulator: role("simulator"),
+      judge: role("judge"),
+    },
+    agent: { max_steps: 40, ...role("target") },
+    algorithm: { name: "opro", max_steps: 3, num_candidates: 2, worker: role("optimiser") },
+  });
+}
+
+/** OPRO on the example desk. The MCP server, its ledger and the sheet are real; the four models are scripted. */
+export const refundDeskDemo: Demo = {
+  async start(folder, log) {
+    await copyRefundDesk(join(folder, "desk"));
+    const endpoint = await startEndpoint(refundDeskScript);
+    const config = resolve(folder, "experiment.yaml");
+    await writeFile(config, experimentFor(endpoint.url));
+    log(`The refund desk and its ledger are in ${resolve(folder, "desk")}.`);
+    return { config, close: endpoint.close };
+  },
+};

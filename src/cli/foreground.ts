@@ -1,0 +1,102 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Ending } from "../control/serve.js";
+import type { Benchmark } from "../core/benchmark.js";
+import { InputError, messageOf, SetupError } from "../core/errors.js";
+import { BASELINE } from "../core/optimiser.js";
+import type { Temporal } from "../core/temporal.js";
+import { print, printJson, tell } from "../core/terminal.js";
+import { outputFolder, resultText, writeResultFiles } from "../results/finish.js";
+import { buildResult, type Result } from "../results/result.js";
+import { readStatus } from "../results/status.js";
+import { summaryText } from "../results/summary.js";
+import { findCandidate } from "../store/candidates.js";
+import type { Decision } from "../store/events.js";
+import { getRun, type Run } from "../store/runs.js";
+import type { Store } from "../store/tables.js";
+import { storeTroubleText } from "../store/trouble.js";
+import { EXIT, interruptible } from "./exit.js";
+import { showProgress } from "./progress.js";
+import { holdsText } from "./status-text.js";
+
+/** Leaves time, within 5 s of Ctrl-C, to close everything else. */
+const GRACE_MS = 2_500;
+
+export interface Foreground {
+  store: Store;
+  temporal: Temporal;
+  run: Run;
+  benchmark: Benchmark;
+  decision?: Decision | undefined;
+  json?: boolean | undefined;
+}
+
+async function filesAreWhole(store: Store, run: Run, result: Result): Promise<boolean> {
+  const read = (name: string) => readFile(join(outputFolder(run), name), "utf8").catch(() => null);
+  const winner = await findCandidate(store, run.id, run.winner ?? BASELINE);
+  return (
+    (await read("result.json")) === resultText(result) &&
+    (await read("instruction.txt")) === `${winner?.instruction}\n`
+  );
+}
+
+/** Prints a completed run's result, and writes its files if this host does not have them whole. */
+export async function showResult(store: Store, run: Run, json: boolean | undefined): Promise<void> {
+  const result = await buildResult(store, run.id);
+  const folder = outputFolder(run);
+  if (!(await filesAreWhole(store, run, result))) await writeResultFiles(store, run, result);
+  (json ? tell : print)(
+    `\n${summaryText(result)}\n\nThe result, the instruction and the report are in ${folder}`,
+  );
+  if (json) printJson(result);
+}
+
+async function conclude({ store, run: { id }, json }: Foreground, ending: Ending): Promise<number> {
+  if (ending === "interrupted") {
+    tell(`Stopped, and nothing is lost. Go on with:\n  pawl resume ${id}`);
+    return EXIT.interrupted;
+  }
+  const run = await getRun(store, id);
+  if (ending === "completed") {
+    await showResult(store, run, json);
+    return EXIT.done;
+  }
+  if (ending === "cancelled") tell(`The run ${id} was cancelled.`);
+  else
+    tell(
+      `\nThe run ${id} is ${run.paused ? "paused" : "on hold"}, and nothing is lost.\n\n${holdsText(await readStatus(store, run))}`,
+    );
+  if (json) printJson(await buildResult(store, id));
+  return ending === "held" ? EXIT.held : EXIT.failed;
+}
+
+/** Whatever stopped the worker, with the command that goes on. */
+function explained(error: unknown, runId: string): unknown {
+  const resume = `pawl resume ${runId}`;
+  const foreseen = error instanceof SetupError;
+  if (error instanceof InputError || (foreseen && error.message.includes(resume))) return error;
+  const cause = foreseen
+    ? error.message
+    : (storeTroubleText(error) ??
+      `The worker cannot go on: ${messageOf(error)}\nMend that. Nothing that was stored is lost.`);
+  return new SetupError(`${cause}\nThen go on with \`${resume}\`.`, { cause: error });
+}
+
+/** Works on a run in the foreground, and returns the exit status. */
+export async function runInForeground(foreground: Foreground): Promise<number> {
+  const { store, run, decision } = foreground;
+  const signal = interruptible();
+  const { serve } = await import("../control/serve.js");
+  let stopProgress = (): void => {};
+  const onServing = (): void => {
+    stopProgress = showProgress(store, run.id);
+    process.send?.("serving", undefined, undefined, () => {});
+  };
+  const ending = await serve(
+    { ...foreground, publish: writeResultFiles },
+    { decision, signal, graceMs: GRACE_MS, onServing },
+  )
+    .catch((error) => Promise.reject(explained(error, run.id)))
+    .finally(() => stopProgress());
+  return conclude(foreground, ending);
+}

@@ -1,0 +1,100 @@
+import { type Context, Hono } from "hono";
+import { digest } from "../../core/digest.js";
+import { messageOf } from "../../core/errors.js";
+import { assetsOf, documentOf, type Page } from "../../results/html/document.js";
+import { episodeDetail } from "../../results/html/episode.js";
+import { candidateDetail } from "../../results/html/instruction.js";
+import type { Part } from "../../results/html/markup.js";
+import { pageOf, type Reader } from "../../results/html/paging.js";
+import { runPage } from "../../results/html/run-page.js";
+import { readRunView } from "../../results/html/run-view.js";
+import { buildResult } from "../../results/result.js";
+import { readStatus } from "../../results/status.js";
+import { findRun, listRuns, type Run } from "../../store/runs.js";
+import type { Store } from "../../store/tables.js";
+import { findingOf, noticePage, runsPage } from "./runs-page.js";
+
+/** Another name that resolves to this machine is another site's page, reading through the browser. Any port will do, for a tunnel. */
+const OWN_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
+
+function readerOf(context: Context): Reader {
+  return { medium: "served", query: new URL(context.req.url).searchParams };
+}
+
+/** Draws a page only if `state` has changed since the reader last had it. */
+async function whenChanged(context: Context, state: unknown, draw: () => Promise<Page>): Promise<Response> {
+  const version = `"${digest(JSON.stringify(state))}"`;
+  context.header("ETag", version);
+  if (context.req.header("If-None-Match") === version) return context.body(null, 304);
+  return context.html(documentOf("served", await draw(), version));
+}
+
+async function lastEvent(store: Store, runId: string): Promise<unknown> {
+  return store
+    .selectFrom("events")
+    .select(({ fn }) => fn.max("id").as("id"))
+    .where("run_id", "=", runId)
+    .executeTakeFirst();
+}
+
+/** The pages of `pawl ui`. Every route only reads. */
+export function createApp(store: Store): Hono {
+  const app = new Hono();
+  const findings = new Map<string, Part>();
+  const finding = async (run: Run): Promise<Part> => {
+    if (run.state !== "completed") return null;
+    if (!findings.has(run.nonce)) findings.set(run.nonce, findingOf(await buildResult(store, run.id)));
+    return findings.get(run.nonce);
+  };
+
+  app.use(async (context, next) => {
+    context.header("Content-Security-Policy", `${assetsOf("served").policy}; frame-ancestors 'none'`);
+    context.header("Cross-Origin-Resource-Policy", "same-origin");
+    context.header("X-Content-Type-Options", "nosniff");
+    context.header("Referrer-Policy", "no-referrer");
+    context.header("Cache-Control", "no-store");
+    if (!OWN_HOST.test(context.req.header("Host") ?? "")) {
+      return context.text("pawl ui answers only as 127.0.0.1 or localhost.\n", 403);
+    }
+    if (context.req.method !== "GET" && context.req.method !== "HEAD") {
+      return context.text("pawl ui only reads.\n", 405, { Allow: "GET, HEAD" });
+    }
+    return next();
+  });
+
+  app.get("/", async (context) => {
+    const list = { name: "runs", anchor: "runs", noun: "runs", size: 50 };
+    const { items, note } = pageOf(readerOf(context), { ...list, items: await listRuns(store) });
+    const runs: Parameters<typeof runsPage>[0][number][] = [];
+    for (const run of items) runs.push({ status: await readStatus(store, run), finding: await finding(run) });
+    return whenChanged(context, [runs, note], async () => runsPage(runs, note));
+  });
+
+  app.get("/runs/:id", async (context) => {
+    const run = await findRun(store, context.req.param("id"));
+    if (!run) return context.notFound();
+    const state = [await readStatus(store, run), await lastEvent(store, run.id)];
+    return whenChanged(context, state, async () =>
+      runPage(await readRunView(store, run.id, readerOf(context))),
+    );
+  });
+
+  app.get("/runs/:id/detail", async (context) => {
+    const run = await findRun(store, context.req.param("id"));
+    const { episode, candidate = "" } = context.req.query();
+    const detail =
+      run &&
+      (await (episode
+        ? episodeDetail(store, run, episode, "served")
+        : candidateDetail(store, run, candidate)));
+    return detail ? context.html(detail.toString()) : context.notFound();
+  });
+
+  app.notFound((context) =>
+    context.html(documentOf("served", noticePage("Not found", "This store has no such run or page.")), 404),
+  );
+  app.onError((error, context) =>
+    context.html(documentOf("served", noticePage("Cannot read the store", messageOf(error))), 500),
+  );
+  return app;
+}

@@ -1,0 +1,68 @@
+import { type Experiment, ROLES, type Role } from "../core/experiment.js";
+import { costAt, priceOf } from "../experiment/prices.js";
+import { ROLE_NAMES } from "../experiment/roles.js";
+import { listed } from "../experiment/schema-problems.js";
+
+export interface Workload {
+  episodes: number;
+  /** The share of episodes that a judge grades. */
+  judged: number;
+  proposals: number;
+}
+
+/** Assumed, not measured: tokens in and out per episode, which put a GPT-4.1 conversation at the usual $0.14. */
+const EPISODE_TOKENS = { target: [50_000, 1000], simulator: [12_000, 500], judge: [5000, 300] } as const;
+const INSTRUCTION_TOKENS = 500;
+const CHARACTERS_PER_TOKEN = 4;
+
+// Not toLocaleString, whose first call loads locale data while `--plan` is waited for.
+export const count = (value: number): string => String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
+export const dollars = (value: number): string => `$${value < 100 ? value.toFixed(2) : count(value)}`;
+
+function useOf(role: Role, { algorithm }: Experiment, { episodes, judged, proposals }: Workload) {
+  if (role !== "optimiser") {
+    const [prompt, completion] = EPISODE_TOKENS[role];
+    return role === "judge"
+      ? { prompt, completion, times: episodes * judged, each: "a judged episode" }
+      : { prompt, completion, times: episodes, each: "an episode" };
+  }
+  const shown = Math.min(algorithm.historySize, proposals);
+  const prompt = algorithm.maxEvidenceChars / CHARACTERS_PER_TOKEN + shown * INSTRUCTION_TOKENS;
+  return { prompt, completion: 2 * INSTRUCTION_TOKENS, times: proposals, each: "a proposal" };
+}
+
+/** What the workload may cost, role by role with its assumptions. A role with no price is never counted as free. */
+export async function costLines(experiment: Experiment, workload: Workload): Promise<string[]> {
+  const lines: string[] = [];
+  const unpriced: string[] = [];
+  let total = 0;
+  for (const role of ROLES) {
+    const model = experiment.models[role];
+    const use = useOf(role, experiment, workload);
+    if (!model || use.times === 0) continue;
+    const { label } = ROLE_NAMES[role];
+    const price = await priceOf(model);
+    if (!price) {
+      unpriced.push(label);
+      continue;
+    }
+    const cost = use.times * costAt(price, { ...use, cached: 0 });
+    total += cost;
+    lines.push(
+      `  ${label}: ${dollars(cost)}, assuming ${count(use.prompt)} tokens in and ${count(use.completion)} out for ${use.each}`,
+    );
+  }
+  const unknown = `No price is known for the ${listed(unpriced, "and")}: give \`price\` in the llm block.`;
+  if (lines.length === 0) return [`Cost: unknown. ${unknown}`];
+  const known = `about ${dollars(total)} if every episode runs and no token is cached`;
+  const { usd } = experiment.run.budget;
+  return [
+    unpriced.length > 0
+      ? `Cost: unknown in all, and for the priced roles ${known}. ${unknown}`
+      : `Cost: ${known}.`,
+    ...lines,
+    ...(usd !== null && usd < total
+      ? [`  The budget of ${dollars(usd)} is less, so it may end the work early.`]
+      : []),
+  ];
+}

@@ -1,0 +1,80 @@
+import { stringify } from "yaml";
+import type { Survey } from "../core/benchmark.js";
+import { type Experiment, type Job, ROLES } from "../core/experiment.js";
+import { asFile } from "../experiment/as-file.js";
+import { keyOrigin } from "../experiment/keys.js";
+import type { Layout } from "../experiment/layout.js";
+import { ROLE_NAMES } from "../experiment/roles.js";
+import { SPLITS } from "../experiment/splits.js";
+import { withValue } from "../experiment/tree.js";
+import { powerSentence } from "../results/stats/power.js";
+import { episodesOf, mostEpisodes, tasksOf } from "../search/size.js";
+import { costLines, count } from "./estimate.js";
+
+export interface Plan {
+  experiment: Experiment;
+  survey: Survey;
+  layout: Layout;
+  job: Job;
+  notes: readonly string[];
+}
+
+export function officialLine(unofficial: readonly string[], job: Job): string {
+  if (unofficial.length === 0)
+    return "The test is official: it is the whole native test set, with nothing changed.";
+  const heldOut = job.kind === "run" || job.split === "test";
+  const heading = heldOut
+    ? "The test is an experiment hold-out, not an official one:"
+    : "This is not an official test:";
+  return [heading, ...unofficial].join("\n  - ");
+}
+
+function resolvedYaml(experiment: Experiment, job: Job): string {
+  let tree = asFile(experiment);
+  for (const role of ROLES) {
+    const model = experiment.models[role];
+    if (!model) continue;
+    const { block } = ROLE_NAMES[role];
+    tree = withValue(tree, [...block, "base_url"], model.baseUrl);
+    tree = withValue(
+      tree,
+      [...block, "api_key"],
+      `(${model.key.kind === "none" ? "" : "hidden, "}${keyOrigin(model.key)})`,
+    );
+  }
+  tree = withValue(tree, ["agent", "instruction"], experiment.agent.instruction ?? "(the benchmark's own)");
+  if (job.kind === "eval")
+    tree = withValue(withValue(tree, ["algorithm"], undefined), ["benchmark", "test_trials"], undefined);
+  return stringify(tree, { lineWidth: 0, aliasDuplicateObjects: false }).trimEnd();
+}
+
+/** What `--plan` prints. */
+export async function planText({ experiment, survey, layout, job, notes }: Plan): Promise<string> {
+  const { splits } = layout;
+  const episodes = mostEpisodes(experiment, splits, job);
+  const parts = Object.entries(episodesOf(experiment, splits, job)).filter(([, most]) => most > 0);
+  const tasks = new Set(tasksOf(splits, job));
+  const judged = survey.pool.filter(({ id, needsJudge }) => needsJudge && tasks.has(id)).length / tasks.size;
+  const proposals =
+    job.kind === "run" ? experiment.algorithm.rounds * experiment.algorithm.candidatesPerRound : 0;
+  const shares =
+    parts.length > 1 ? ` (${parts.map(([part, most]) => `${count(most)} for ${part}`).join(", ")})` : "";
+  const sections = [
+    [resolvedYaml(experiment, job)],
+    survey.notes,
+    [
+      `Tasks: ${SPLITS.map((split) => `${split}=${splits[split].length}`).join(", ")}, from a pool of ${count(survey.pool.length)}.`,
+      `Episodes: at most ${count(episodes)}${shares}.`,
+      ...(await costLines(experiment, { episodes, judged, proposals })),
+    ],
+    [
+      officialLine(layout.unofficial, job),
+      ...(job.kind === "run" ? [powerSentence(splits.test.length, experiment.benchmark.testTrials)] : []),
+    ],
+    [...layout.warnings.map((warning) => `Warning: ${warning}`), ...notes.map((note) => `Note: ${note}`)],
+  ];
+  return sections
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");
+}

@@ -1,0 +1,73 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isAlive } from "../../core/processes.js";
+import { type ServerState, serverFile } from "./server-state.js";
+
+export const LOOPBACK = "127.0.0.1";
+
+const SETTINGS = {
+  // So that the longer retention, set once the server is up, is known before any workflow closes.
+  "system.namespaceCacheRefreshInterval": '"1s"',
+  "frontend.enableServerVersionCheck": "false",
+  // One worker or a few poll each queue; more partitions only leave tasks waiting where nobody polls.
+  "matching.numTaskqueueReadPartitions": "1",
+  "matching.numTaskqueueWritePartitions": "1",
+};
+
+export function isListening(port: number): Promise<boolean> {
+  const socket = connect(port, LOOPBACK);
+  return once(socket, "connect")
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => socket.destroy());
+}
+
+/** Listening is not enough: a server that will fail to start listens once, to try its port. gRPC speaks first. */
+export function isServing(port: number): Promise<boolean> {
+  const socket = connect(port, LOOPBACK).setTimeout(1_000);
+  return new Promise<boolean>((resolve) => {
+    socket.on("data", () => resolve(true));
+    for (const event of ["error", "close", "timeout"]) socket.on(event, () => resolve(false));
+  }).finally(() => socket.destroy());
+}
+
+/** `wanted` if it is free, so that attached commands and printed links outlast a restart; otherwise any. */
+export async function freePort(wanted = 0): Promise<number> {
+  const probe = createServer().listen(wanted, LOOPBACK);
+  try {
+    await once(probe, "listening");
+  } catch (error) {
+    if (wanted === 0) throw error;
+    return freePort();
+  }
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), "close");
+  return port;
+}
+
+/** Ends a server whose keeper was killed: two servers on one file stall without a word. */
+export async function endOrphan({ serverPid, port }: ServerState): Promise<void> {
+  // The id may have passed to a stranger, so only a process that also holds the server's port is ended.
+  for (let looks = 0; looks < 60 && serverPid !== null && isAlive(serverPid); looks++) {
+    if (await isListening(port)) process.kill(serverPid, "SIGKILL");
+    await sleep(50);
+  }
+}
+
+export function spawnServer(binary: string, home: string, { port, uiPort }: ServerState): ChildProcess {
+  const flags = [
+    ["--db-filename", serverFile(home, "db")],
+    ["--ip", LOOPBACK, "--port", String(port), "--ui-port", String(uiPort)],
+    ["--sqlite-pragma", "journal_mode=WAL", "--sqlite-pragma", "synchronous=NORMAL"],
+    ["--log-level", "error"],
+    ...Object.entries(SETTINGS).map(([name, value]) => ["--dynamic-config-value", `${name}=${value}`]),
+  ];
+  return spawn(binary, ["server", "start-dev", ...flags.flat()], {
+    stdio: ["ignore", "ignore", "inherit"],
+    windowsHide: true,
+  });
+}

@@ -1,0 +1,127 @@
+import type { ChatRequest, Reply, ToolSchema } from "./chat.js";
+import type { Experiment } from "./experiment.js";
+import type { Outcome } from "./outcome.js";
+import type { Message, Turn } from "./transcript.js";
+
+export interface TaskInfo {
+  id: string;
+  nativeSplit: "train" | "dev" | "test" | null;
+  needsJudge: boolean;
+}
+
+/** What can be told of a benchmark from its files alone. */
+export interface Survey {
+  /** The tasks that the experiment's split rule divides. */
+  pool: TaskInfo[];
+  /** The whole native test set, in the pool or not. */
+  nativeTest: string[];
+  /** What keeps a test from being official whatever its split, each with what would mend it. */
+  unofficial: string[];
+  /** Lines for the plan, such as the engine, the data's folder and the live write tools. */
+  notes: string[];
+}
+
+/** What made a run's scores. A worker whose provenance differs does not serve the run. */
+export interface Provenance {
+  /** Tasks with one id are one task across runs when this is equal, as in `tau2/airline`. */
+  benchmark: string;
+  engine: { name: string; version: string; reference: boolean };
+  /** Each data file's digest, by a name that is the same on every host. */
+  data: Record<string, string>;
+  /** The data files that differ from the published ones. */
+  modifiedData: string[];
+  /** The judge that the benchmark's authors use, if they name one. */
+  nativeJudge: string | null;
+}
+
+export interface Scene {
+  policy: string;
+  tools: ToolSchema[];
+  /** The conversation so far. The Target is shown only its own side of it. */
+  transcript: readonly Turn[];
+  seed: number;
+}
+
+export interface Verdict {
+  met: boolean;
+  reasoning: string;
+}
+
+/** A tool call as the journal names it. `arguments` is JSON text, without any idempotency key. */
+export interface ToolRequest {
+  name: string;
+  arguments: string;
+}
+
+/** A call that changes a world which outlives the attempt. Results are opaque text to the journal. */
+export interface LiveWrite {
+  request: ToolRequest;
+  /** Anything that this throws leaves the outcome unknown. `key` is the same for each send of one write. */
+  send(key: string): Promise<string>;
+  /** The tool honours the key, or is harmless to repeat, so sending again is safe. */
+  idempotent: boolean;
+  /** Waits out an outage of the service, which would otherwise use up a write's repeats. */
+  reachable?(): Promise<void>;
+  /** Finds this very write and gives its result; null when it has not landed. */
+  lookUp?: { find(key: string): Promise<string | null>; settleSeconds: number };
+  /** Turns what a person says the tool answered into a result like `send`'s. */
+  stated(text: string): string;
+}
+
+/**
+ * One episode, as a benchmark plays it. Every call is journalled, so make them one at a time and in an
+ * order that depends only on their results. Catch `EpisodeEnded`; let any other error pass, with no clean-up
+ * of a live world, because the episode will go on later.
+ */
+export interface Episode {
+  readonly taskId: string;
+  readonly trial: number;
+  /** Unique to this run, episode and restart, and the same on each attempt: a name for its world. */
+  readonly key: string;
+  /** The Target's next message: text for the customer or tool calls, never both and never empty. */
+  target(scene: Scene): Promise<Message>;
+  /** The simulator's next reply, never empty. */
+  simulate(request: ChatRequest): Promise<Reply>;
+  /** One verdict per criterion, in their order. The request asks for τ²'s `results` JSON. */
+  judge(request: ChatRequest, criteria: readonly string[]): Promise<Verdict[]>;
+  /** Records a call that was applied to an in-memory world, or compares its result with the record. */
+  sandbox(request: ToolRequest, result: string): Promise<void>;
+  /** A live call that changes nothing. Once recorded, it is not made again. */
+  read(request: ToolRequest, perform: () => Promise<string>): Promise<string>;
+  write(write: LiveWrite): Promise<string>;
+  /** Counts the engine's own working time toward `task_timeout`. */
+  spend(ms: number): void;
+  /**
+   * Registers a check for an attempt that was answered from the journal. It runs before that attempt's
+   * first new step, and never in `pawl replay`. Throw `RestartEpisode` if the world was lost. A later
+   * check replaces an earlier one.
+   */
+  beforeGoingOn(check: () => Promise<void>): void;
+}
+
+export interface Benchmark {
+  readonly provenance: Provenance;
+  /** The baseline when the experiment gives none. */
+  readonly defaultInstruction: string;
+  /** `sandbox` worlds die with the attempt. In a `shared` one, episodes run singly and a hold stops all. */
+  readonly worlds: "sandbox" | "separate" | "shared";
+  play(episode: Episode): Promise<Outcome>;
+  /** Scores an agent that does nothing, with no model call. Judged criteria count as unmet. */
+  playIdle(episode: Episode): Promise<Outcome>;
+  /** The ids and names particular to these tasks, which a general instruction would not quote. */
+  identifiers(taskIds: readonly string[]): Promise<string[]>;
+  /** May be called more than once. */
+  close(): Promise<void>;
+}
+
+export interface Host {
+  /** `plan` installs, downloads and starts nothing. `replay` makes no live call and takes no fast path. */
+  purpose: "plan" | "run" | "replay";
+  log(line: string): void;
+}
+
+/** A kind of benchmark. Both functions throw `InputError` for what a user must change, and write to no world. */
+export interface BenchmarkProvider {
+  survey(experiment: Experiment, host: Host): Promise<Survey>;
+  open(experiment: Experiment, host: Host): Promise<Benchmark>;
+}

@@ -1,0 +1,86 @@
+import type { Role } from "./experiment.js";
+
+/** `arguments` is the model's raw JSON text: parsing and printing it again would turn `2.0` into `2`. */
+export interface ToolCall {
+  id: string;
+  name: string;
+  arguments: string;
+}
+
+export interface ToolSchema {
+  type: "function";
+  function: { name: string; description?: string; parameters?: Record<string, unknown> };
+}
+
+export interface WireToolCall {
+  id: string;
+  type: "function";
+  function: { name: string; arguments: string };
+}
+
+export type ChatMessage =
+  | { role: "system" | "user"; content: string }
+  | { role: "assistant"; content: string | null; tool_calls?: WireToolCall[] }
+  | { role: "tool"; content: string; tool_call_id: string };
+
+/** A chat request without the role's model and parameters, which the gateway adds. */
+export interface ChatRequest {
+  messages: ChatMessage[];
+  tools?: ToolSchema[];
+  seed?: number;
+}
+
+export interface Tokens {
+  prompt: number;
+  completion: number;
+  cached: number;
+}
+
+export interface Reply {
+  kind: "reply";
+  /** The content without its reasoning; empty when there was none. */
+  text: string;
+  reasoning: string | null;
+  calls: ToolCall[];
+  finishReason: string | null;
+  /** Null when the endpoint did not say. */
+  tokens: Tokens | null;
+  /** Null when the tokens or the price are unknown. */
+  costUsd: number | null;
+  /** The endpoint declared itself scripted, with `SCRIPTED_FINGERPRINT`. */
+  scripted: boolean;
+}
+
+/** What a journal keeps of a model call. An overflow is an answer: asking again would not change it. */
+export type Answer = Reply | { kind: "overflow"; message: string };
+
+/** The `system_fingerprint` by which a scripted endpoint marks its replies, and so the result. */
+export const SCRIPTED_FINGERPRINT = "pawl-scripted";
+
+/** One journalled model call. */
+export type Ask = (role: Role, request: ChatRequest) => Promise<Answer>;
+
+export interface Estimate {
+  tokens: number;
+  usd: number;
+}
+
+/** The caller's part in one call. An error thrown here ends the call and passes through unchanged. */
+export interface CallHooks {
+  /** Ends any wait with the signal's reason. A request in flight is left to land. */
+  signal: AbortSignal;
+  /** Runs just before each send. */
+  reserve(estimate: Estimate): Promise<void>;
+  /** The last send is known to have cost nothing: it was refused, or never connected. */
+  refund(): Promise<void>;
+  retrying(cause: string): Promise<void>;
+}
+
+/** The one way to every model. It retries passing faults, and throws `HoldError` for lasting ones. */
+export interface Gateway {
+  /** The request in its wire form, without endpoint or key: what a journal digests. */
+  wire(role: Role, request: ChatRequest): string;
+  /** `ms` is the waking time of the send that was answered, without any wait before it. */
+  send(role: Role, request: ChatRequest, hooks: CallHooks): Promise<{ answer: Answer; ms: number }>;
+  close(): Promise<void>;
+}

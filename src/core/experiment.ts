@@ -1,0 +1,114 @@
+export const ROLES = ["target", "optimiser", "simulator", "judge"] as const;
+export type Role = (typeof ROLES)[number];
+
+export type Split = "train" | "dev" | "test";
+export type Splits = Record<Split, string[]>;
+
+export type Job = { kind: "run" } | { kind: "eval"; split: Split | "all" };
+
+/** Where a worker reads a key. The key itself is never part of an experiment. */
+export type KeySource =
+  { kind: "none" } | { kind: "env"; name: string } | { kind: "file"; path: string; at: string[] };
+
+/** US dollars per million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+  cachedInput: number | null;
+}
+
+export interface ModelSettings {
+  /** The name as the user wrote it, such as `openai/gpt-4.1`. */
+  name: string;
+  /** The name as the endpoint gets it. */
+  model: string;
+  /** The LiteLLM prefix that chose the endpoint; null when the user gave a `base_url`. */
+  provider: string | null;
+  baseUrl: string;
+  /** Azure's dated API: sent as `?api-version=`, with the key in an `api-key` header. */
+  apiVersion?: string;
+  /** The llm block's `extra_headers`, none of which is a secret. */
+  headers?: Record<string, string>;
+  key: KeySource;
+  timeoutSeconds: number;
+  /** Merged into every request: `temperature`, `max_tokens`, `extra_body`'s keys and so on. */
+  params: Record<string, unknown>;
+  /** The role's own price; null leaves it to the price library. */
+  price: Price | null;
+  limits: { concurrency: number | null; requestsPerMinute: number | null; tokensPerMinute: number | null };
+}
+
+export type BenchmarkSource =
+  | {
+      name: "tau2";
+      domain: "airline" | "retail" | "telecom";
+      taskSplit: string;
+      /** One domain's folder. */
+      dataPath: string | null;
+      python: string | null;
+      fastPath: boolean;
+    }
+  | { name: "mcp"; desk: string }
+  | { name: "module"; module: string };
+
+export type SplitRule =
+  | { kind: "auto"; limit: number | null }
+  | { kind: "ratios"; ratios: Record<Split, number>; limit: number | null }
+  | { kind: "counts"; counts: Record<Split, number> };
+
+/** The settings that all optimisers have. Each adds its own, by declaration merging. */
+export interface Algorithm {
+  name: string;
+  rounds: number;
+  candidatesPerRound: number;
+  /** The most Target episodes before the freeze, the baseline's and the finals' included. */
+  maxMetricCalls: number | null;
+  /** `checks` shows the optimiser why train episodes failed. */
+  feedback: "reward" | "checks";
+  maxEvidenceChars: number;
+  maxInstructionChars: number | null;
+  patience: number | null;
+  seed: number;
+  historySize: number;
+  scoreThreshold: number;
+  fewShotSize: number;
+  selection: "full" | "race";
+}
+
+/** An experiment file, resolved and validated. Plain JSON with absolute paths, stored with its run. */
+export interface Experiment {
+  file: string;
+  /** The version of the rules that its run keeps: see `rulesOf`. */
+  rules: number;
+  /** Where to point at the problems that show only once the tasks are known: `file:line`, or a flag. */
+  places?: { split: string; judge: string };
+  /** The digests of the FLASHRSI_* variables that lost to a flag. Unless they change, they lose on `resume` too. */
+  outranked?: Record<string, string>;
+  run: {
+    outputDir: string;
+    concurrency: number;
+    budget: { usd: number | null; tokens: number | null };
+    /** How long a passing fault may last before the run holds. */
+    outageSeconds: number;
+    /** Optional dollar prices of people's work, reported as lines of their own. */
+    costs: { handOver: number | null; manualCheck: number | null; repair: number | null };
+  };
+  benchmark: {
+    source: BenchmarkSource;
+    seed: number;
+    split: SplitRule;
+    trials: number;
+    testTrials: number;
+    taskTimeoutSeconds: number | null;
+  };
+  agent: {
+    /** The baseline's text; null takes the benchmark's own. */
+    instruction: string | null;
+    toolProtocol: "text" | "native";
+    maxSteps: number;
+    maxTurns: number;
+  };
+  algorithm: Algorithm;
+  /** `eval` needs no optimiser, and only some pools need a judge. */
+  models: Partial<Record<Role, ModelSettings>>;
+}

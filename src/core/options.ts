@@ -1,0 +1,27 @@
+import type { z } from "zod";
+
+/** What an optimiser, a Target or a benchmark may use while it reads its keys. Keys are those of its block. */
+export interface OptionsContext {
+  /** A path as given at this key, made absolute: from the file, or for a flag from the working directory. */
+  absolute(key: string, path: string): string;
+  /** Reports a problem at the key's line. `why` follows the key's name, as in "is missing.\nName a folder." */
+  refuse(key: string, why: string): void;
+}
+
+/** The keys that one implementation adds to its block of the experiment file. */
+export interface Options<Settings, Keys extends z.ZodRawShape = z.ZodRawShape> {
+  keys: Keys;
+  /** The settings that are stored with a run: plain JSON, with absolute paths and no secret. */
+  resolve(given: z.output<z.ZodObject<Keys>>, context: OptionsContext): Settings;
+  /** The keys that resolve to these settings again. */
+  asFile(settings: Settings): Record<string, unknown>;
+  /** The keys that have no bearing on a score, which `pawl resume` may change. Default none. */
+  amendable?: readonly string[];
+}
+
+/** Infers the types of `resolve` and `asFile` from `keys`. */
+export function defineOptions<Settings, Keys extends z.ZodRawShape>(
+  options: Options<Settings, Keys>,
+): Options<Settings> {
+  return options as Options<Settings>;
+}

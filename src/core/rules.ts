@@ -1,0 +1,14 @@
+// A run keeps the rules by which its requests are built, its replies read and its episodes summarised.
+// All that differs between versions is named here, and nothing else compares a version number.
+
+/** The rules of a new run. A run that records none has version 1. */
+export const RULES_VERSION = 2;
+
+export function rulesOf({ rules: version }: { rules: number }) {
+  return {
+    /** The policy and tools that the baseline was shown are kept with its first train episodes. */
+    keepsBriefing: version >= 2,
+  };
+}
+
+export type Rules = ReturnType<typeof rulesOf>;

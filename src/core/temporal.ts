@@ -1,0 +1,15 @@
+import type { Client } from "@temporalio/client";
+import type { NativeConnectionOptions } from "@temporalio/worker";
+
+/** A Temporal cluster, embedded or the user's own, and a client of it. */
+export interface Temporal {
+  client: Client;
+  namespace: string;
+  /** What a worker connects with. */
+  options: NativeConnectionOptions;
+  /** A run's page in Temporal's web UI, where its address is known. */
+  link(runId: string): string | null;
+  /** Rejects if the embedded server is lost for good. */
+  lost: Promise<never>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,43 @@
+import type { Outcome } from "../../core/outcome.js";
+import type { Turn } from "../../core/transcript.js";
+import { type EpisodeRecord, IDLE } from "../../store/episodes.js";
+
+const MARGIN = 11;
+
+/** Every line but the first is indented, so that no text can pose as a turn of its own. */
+function entry(label: string, text: string): string {
+  return `${label.padEnd(MARGIN)}${text.trimEnd().replace(/\r?\n/g, `\n${" ".repeat(MARGIN)}`)}`;
+}
+
+function turnText(turn: Turn): string {
+  if (turn.from === "tool") {
+    const notes = [...(turn.write ? ["a write"] : []), ...(turn.error ? ["failed"] : [])];
+    return entry("Tool", `${turn.name}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}: ${turn.result}`);
+  }
+  const calls = turn.calls.map((call) => `calls ${call.name} ${call.arguments}`);
+  return entry(turn.from === "agent" ? "Target" : "Customer", [turn.text ?? [], calls].flat().join("\n"));
+}
+
+/** One episode for a person to read: who played what, the conversation, and how it was scored. */
+export function conversationText(episode: EpisodeRecord, outcome: Outcome): string {
+  const { id, candidate, task, trial, split, phase, origin } = episode;
+  const player = candidate === IDLE ? "the do-nothing agent" : candidate;
+  const inherited = origin === null ? "" : `, inherited from ${origin}`;
+  const score = [
+    entry("Reward", `${outcome.reward ?? "unscored"}`),
+    entry("Ended", [outcome.termination, outcome.reason ?? []].flat().join(": ")),
+    ...outcome.checks.map(({ name, passed, evidence }) =>
+      entry(passed ? "Passed" : "Failed", evidence ? `${name}: ${evidence}` : name),
+    ),
+    ...outcome.labels.map(({ kind, detail }) => entry("Label", `${kind}: ${detail}`)),
+    ...outcome.unchecked.map((what) => entry("Unchecked", what)),
+  ];
+  return [
+    entry(
+      "Episode",
+      `${id}: ${player} on ${split} task ${task}, trial ${trial}, in the ${phase} phase${inherited}`,
+    ),
+    ...outcome.transcript.map(turnText),
+    score.join("\n"),
+  ].join("\n\n");
+}

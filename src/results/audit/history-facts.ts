@@ -1,0 +1,215 @@
+// What a run's histories say, read in the order that their events and links give, and never by a clock.
+import { z } from "zod";
+import { messageOf } from "../../core/errors.js";
+import { DECIDE } from "../../core/workflow-protocol.js";
+import { type Execution, type History, listExecutions, readHistory } from "../../store/histories.js";
+import { Notes } from "./claim.js";
+import { historyPath } from "./format.js";
+import type { Archive } from "./load.js";
+
+type Event = NonNullable<History["events"]>[number];
+type Payloads = { payloads?: { data?: Uint8Array | null }[] | null } | null | undefined;
+
+const text = z.string();
+const whole = z.int();
+const start = z.object({ specDigest: text, baselineDigest: text });
+const scored = z.object({
+  candidate: text,
+  task: text,
+  trial: whole,
+  split: text,
+  phase: text,
+  reward: z.number().nullable(),
+  termination: text,
+  journalDigest: text,
+  transcriptDigest: text,
+});
+const slot = z.object({ round: whole, slot: whole });
+const proposed = z.object({ requestDigest: text, journalDigest: text });
+const admitted = z.object({ id: text, slot: whole, instructionDigest: text });
+const frozen = z.object({ winner: text, instructionDigest: text });
+const signed = z.object({ id: text, by: text, decision: z.looseObject({ kind: text }) });
+const receipt = z.object({ decisions: whole, refusal: text.nullable() });
+const kinded = z.object({ kind: text });
+
+export type Score = z.infer<typeof scored>;
+
+export class HistoryFacts {
+  readonly starts: z.infer<typeof start>[] = [];
+  /** Each episode that an evaluation listed or began, with each score that was reported for it. */
+  readonly episodes = new Map<string, Score[]>();
+  /** Where each episode was first scheduled with no freeze before it. */
+  readonly beforeFreeze = new Map<string, { file: string; event: number }>();
+  /** The episodes and proposals that were scheduled after one. */
+  readonly afterFreeze = new Map<string, { file: string; event: number }>();
+  readonly proposals: (z.infer<typeof slot> & z.infer<typeof proposed>)[] = [];
+  readonly admitted: (z.infer<typeof admitted> & { round: number })[] = [];
+  readonly trainScores: [candidate: string, score: number | null][] = [];
+  readonly freezes: z.infer<typeof frozen>[] = [];
+  /** The digest of the result's `provenance`, from each `finish`. */
+  readonly provenances: string[] = [];
+  readonly decisions = new Map<
+    string,
+    { signed: z.infer<typeof signed>; receipt?: z.infer<typeof receipt> }
+  >();
+  /** The winners that `evolution` returned. */
+  readonly returned: string[] = [];
+  /** The histories that have something to replay. */
+  readonly replayable: Execution[] = [];
+  /** How often the workflow was started: once, unless it failed or was lost. */
+  roots = 0;
+  events = 0;
+  readonly malformed = new Notes();
+  /** Histories that are absent, or that stop before their end. */
+  readonly incomplete = new Notes();
+}
+
+function decode(payloads: Payloads): unknown[] {
+  return (payloads?.payloads ?? []).map(({ data }) =>
+    data?.length ? JSON.parse(Buffer.from(data).toString()) : null,
+  );
+}
+
+function scoresOf(said: HistoryFacts, episode: string): Score[] {
+  const scores = said.episodes.get(episode) ?? [];
+  said.episodes.set(episode, scores);
+  return scores;
+}
+
+function noteResult(said: HistoryFacts, name: string, input: unknown, result: unknown): void {
+  if (name === "openPage") {
+    const page = z.object({ episodes: z.array(z.object({ id: text })) }).parse(result);
+    for (const { id } of page.episodes) scoresOf(said, id);
+  } else if (name === "evaluateTask" && kinded.parse(result).kind === "scored") {
+    scoresOf(said, text.parse(input)).push(scored.parse(result));
+  } else if (name === "propose" && kinded.parse(result).kind === "proposed") {
+    said.proposals.push({ ...slot.parse(input), ...proposed.parse(result) });
+  } else if (name === "admitCandidates") {
+    for (const one of z.array(admitted).parse(result))
+      said.admitted.push({ ...one, round: whole.parse(input) });
+  } else if (name === "closeRound") {
+    for (const score of Object.entries(z.record(text, z.number().nullable()).parse(result)))
+      said.trainScores.push(score);
+  } else if (name === "freeze") {
+    said.freezes.push(frozen.parse(result));
+  } else if (name === "finish") {
+    said.provenances.push(z.object({ provenanceDigest: text }).parse(result).provenanceDigest);
+  }
+}
+
+function noteDecision(said: HistoryFacts, event: Event): void {
+  const request = event.workflowExecutionUpdateAcceptedEventAttributes?.acceptedRequest;
+  if (request?.input?.name === DECIDE) {
+    const given = signed.parse(decode(request.input.args)[0]);
+    said.decisions.set(given.id, { ...said.decisions.get(given.id), signed: given });
+  }
+  const done = event.workflowExecutionUpdateCompletedEventAttributes;
+  const known = said.decisions.get(done?.meta?.updateId ?? "");
+  if (known && done?.outcome?.success) known.receipt = receipt.parse(decode(done.outcome.success)[0]);
+}
+
+interface Visit {
+  execution: string;
+  /** A freeze was completed before this execution was asked for. */
+  frozen: boolean;
+  namedBy: string;
+}
+
+const ENDINGS = ["Completed", "Failed", "Canceled", "Terminated", "TimedOut", "ContinuedAsNew"] as const;
+
+/** Reads one history, and returns the executions that it started. */
+function readEvents(said: HistoryFacts, file: string, events: readonly Event[], { frozen }: Visit): Visit[] {
+  const next: Visit[] = [];
+  const activities = new Map<number, { name: string; input: unknown }>();
+  const childFrozen = new Map<number, boolean>();
+  const isEvolution = events[0]?.workflowExecutionStartedEventAttributes?.workflowType?.name === "evolution";
+
+  function read(event: Event, id: number): void {
+    const scheduled = event.activityTaskScheduledEventAttributes;
+    const completed = event.activityTaskCompletedEventAttributes;
+    const child = event.childWorkflowExecutionStartedEventAttributes;
+    const continued = event.workflowExecutionContinuedAsNewEventAttributes;
+    const ended = event.workflowExecutionCompletedEventAttributes;
+    if (scheduled) {
+      const [name, input] = [scheduled.activityType?.name ?? "", decode(scheduled.input)[1]];
+      activities.set(id, { name, input });
+      const work = name === "evaluateTask" ? text.parse(input) : name === "propose" ? name : null;
+      const side = frozen ? said.afterFreeze : said.beforeFreeze;
+      if (work !== null && !side.has(work)) side.set(work, { file, event: id });
+    } else if (completed) {
+      const activity = activities.get(Number(completed.scheduledEventId));
+      if (!activity) throw new Error("it completes an activity that had not been scheduled");
+      noteResult(said, activity.name, activity.input, decode(completed.result)[0]);
+      frozen ||= activity.name === "freeze";
+    } else if (event.startChildWorkflowExecutionInitiatedEventAttributes) {
+      childFrozen.set(id, frozen);
+    } else if (child) {
+      const asked = childFrozen.get(Number(child.initiatedEventId)) ?? false;
+      next.push({ execution: child.workflowExecution?.runId ?? "", frozen: asked, namedBy: file });
+    } else if (continued) {
+      next.push({ execution: continued.newExecutionRunId ?? "", frozen, namedBy: file });
+    } else if (ended && isEvolution) {
+      said.returned.push(z.object({ winner: text }).parse(decode(ended.result)[0]).winner);
+    } else noteDecision(said, event);
+  }
+
+  const misplaced = events.findIndex((event, index) => Number(event.eventId) !== index + 1);
+  if (misplaced >= 0)
+    said.malformed.add(`${file}: event ${events[misplaced]?.eventId} is in place ${misplaced + 1}`);
+  for (const event of events) {
+    try {
+      read(event, Number(event.eventId));
+    } catch (error) {
+      const why = error instanceof z.ZodError ? "its payload is not one that Pawl writes" : messageOf(error);
+      said.malformed.add(`${file}, event ${event.eventId}: ${why}`);
+    }
+  }
+  if (!ENDINGS.some((how) => events.at(-1)?.[`workflowExecution${how}EventAttributes`])) {
+    said.incomplete.add(`${file} has not ended`);
+  }
+  said.events += events.length;
+  return next;
+}
+
+/** The input of a history that nothing started but Pawl itself; null for a child or a continuation. */
+function rootInput([first]: readonly Event[]): unknown {
+  const started = first?.workflowExecutionStartedEventAttributes;
+  if (!started || started.continuedExecutionRunId || started.workflowType?.name !== "evolution") return null;
+  try {
+    return decode(started.input)[0];
+  } catch {
+    return null;
+  }
+}
+
+export async function readHistoryFacts({ store, run }: Archive): Promise<HistoryFacts> {
+  const said = new HistoryFacts();
+  const eventsOf = async (execution: string) => (await readHistory(store, run.id, execution))?.events ?? [];
+  const unread = new Map((await listExecutions(store, run.id)).map((known) => [known.execution, known]));
+  const queue: Visit[] = [];
+  for (const { workflowId, execution } of unread.values()) {
+    if (workflowId !== run.id) continue;
+    const root = z
+      .object({ runId: z.literal(run.id), start })
+      .safeParse(rootInput(await eventsOf(execution)));
+    if (!root.success) continue;
+    said.starts.push(root.data.start);
+    said.roots = queue.push({ execution, frozen: false, namedBy: "the run" });
+  }
+  for (const visit of queue) {
+    const known = unread.get(visit.execution);
+    if (!known) {
+      said.incomplete.add(`the history ${visit.execution}, which ${visit.namedBy} started, is absent`);
+      continue;
+    }
+    unread.delete(visit.execution);
+    const events = await eventsOf(visit.execution);
+    for (const next of readEvents(said, historyPath(known.workflowId, known.execution), events, visit))
+      queue.push(next);
+    if (events.some((event) => event.workflowTaskCompletedEventAttributes)) said.replayable.push(known);
+  }
+  for (const { workflowId, execution } of unread.values()) {
+    said.incomplete.add(`no history of the run leads to ${historyPath(workflowId, execution)}`);
+  }
+  return said;
+}

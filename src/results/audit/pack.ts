@@ -1,0 +1,39 @@
+import type { Writable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { createGzip } from "node:zlib";
+import tar from "tar-stream";
+import { digest } from "../../core/digest.js";
+import type { ArchiveFile } from "./contents.js";
+import { MANIFEST } from "./format.js";
+
+/** Writes the files and their manifest as a gzipped tar, and returns the root digest. */
+export async function pack(files: AsyncIterable<ArchiveFile>, out: Writable): Promise<string> {
+  const archive = tar.pack();
+  const add = (name: string, bytes: Buffer): Promise<void> =>
+    new Promise((resolve, reject) => {
+      archive
+        .entry({ name, mtime: new Date(0) }, bytes, (error) => (error ? reject(error) : resolve()))
+        .on("error", reject);
+    });
+
+  async function fill(): Promise<string> {
+    let manifest = "";
+    for await (const { path, content } of files) {
+      const bytes = Buffer.from(content);
+      manifest += `${digest(bytes)}  ${path}\n`;
+      await add(path, bytes);
+    }
+    await add(MANIFEST, Buffer.from(manifest));
+    archive.finalize();
+    return digest(manifest);
+  }
+
+  const [, root] = await Promise.all([
+    pipeline(archive, createGzip({ level: 3 }), out),
+    fill().catch((error) => {
+      archive.destroy(error);
+      throw error;
+    }),
+  ]);
+  return root;
+}

@@ -1,0 +1,77 @@
+import { messageOf } from "../../core/errors.js";
+import type { RunState } from "../../store/tables.js";
+import { type Claim, Findings, type Notes } from "./claim.js";
+import { decisionsRecorded } from "./claims/decisions.js";
+import { historiesReplay } from "./claims/histories.js";
+import { optimiserBlind } from "./claims/optimiser.js";
+import { recordsMatch } from "./claims/records.js";
+import { scoresFollow } from "./claims/scores.js";
+import { sealHeld } from "./claims/seal.js";
+import { spendAddsUp } from "./claims/spend.js";
+import { writesOnce } from "./claims/writes.js";
+import { type HistoryFacts, readHistoryFacts } from "./history-facts.js";
+import { type Archive, withArchive } from "./load.js";
+
+export const CLAIMS = [
+  historiesReplay,
+  recordsMatch,
+  scoresFollow,
+  sealHeld,
+  optimiserBlind,
+  writesOnce,
+  decisionsRecorded,
+  spendAddsUp,
+];
+
+export interface Verdict {
+  id: string;
+  statement: string;
+  /** `open` found nothing wrong, but could not check everything. */
+  status: "ok" | "open" | "failed";
+  /** What was looked at; null if the check could not be finished. */
+  checked: string | null;
+  /** The first few places that failed, or else those that could not be checked. */
+  places: string[];
+  /** How many more of those there are. */
+  more: number;
+}
+
+export interface Verification {
+  run_id: string;
+  status: RunState;
+  exported_by: string;
+  root: string;
+  claims: Verdict[];
+}
+
+async function judge(
+  { id, statement, check }: Claim,
+  archive: Archive,
+  history: HistoryFacts,
+): Promise<Verdict> {
+  const findings = new Findings(archive.run.state === "completed" || history.returned.length > 0);
+  const checked = await check(archive, history, findings).catch((error) => {
+    findings.fail(`a record is malformed: ${messageOf(error)}`);
+    return null;
+  });
+  const verdict = (status: Verdict["status"], { first, count }: Notes): Verdict => {
+    return { id, statement, status, checked, places: first, more: count - first.length };
+  };
+  if (findings.failures.count > 0) return verdict("failed", findings.failures);
+  return verdict(findings.gaps.count > 0 ? "open" : "ok", findings.gaps);
+}
+
+/** Checks each claim from the archive alone. Throws `InputError` for an archive that it refuses. */
+export function verifyArchive(
+  file: string,
+  mostBytes: number,
+  wanted: readonly Claim[] = CLAIMS,
+): Promise<Verification> {
+  return withArchive(file, mostBytes, async (archive) => {
+    const history = await readHistoryFacts(archive);
+    const claims: Verdict[] = [];
+    for (const claim of wanted) claims.push(await judge(claim, archive, history));
+    const { run, root, exportedBy } = archive;
+    return { run_id: run.id, status: run.state, exported_by: exportedBy, root, claims };
+  });
+}

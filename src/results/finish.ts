@@ -1,0 +1,62 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { messageOf, SetupError } from "../core/errors.js";
+import { BASELINE } from "../core/optimiser.js";
+import { tell } from "../core/terminal.js";
+import { findCandidate } from "../store/candidates.js";
+import { addEvent } from "../store/events.js";
+import { changeRun, getRun, isOver, type Run, updateRun } from "../store/runs.js";
+import type { Store } from "../store/tables.js";
+import { buildResult, type Result } from "./result.js";
+
+export type Publish = (store: Store, run: Run, result: Result) => Promise<void>;
+
+export function outputFolder(run: Run): string {
+  return join(run.experiment.run.outputDir, run.id);
+}
+
+export function resultText(result: Result): string {
+  return `${JSON.stringify(result, null, 2)}\n`;
+}
+
+/** A report can be drawn again at any time, so a fault in it must not keep a run from its result. */
+async function drawReport(store: Store, run: Run, result: Result): Promise<string | null> {
+  try {
+    return await (await import("./html/report-file.js")).reportHtml(store, run.id, result);
+  } catch (error) {
+    tell(`Warning: there is no report.html: ${messageOf(error)}\n\`pawl report ${run.id}\` tries again.`);
+    return null;
+  }
+}
+
+/** Writes a run's files. Each appears whole or not at all, and `result.json` last. */
+export async function writeResultFiles(store: Store, run: Run, result: Result): Promise<void> {
+  const folder = outputFolder(run);
+  const winner = await findCandidate(store, run.id, run.winner ?? BASELINE);
+  const report = await drawReport(store, run, result);
+  try {
+    await mkdir(folder, { recursive: true });
+    if (report) await writeFileAtomic(join(folder, "report.html"), report);
+    await writeFileAtomic(join(folder, "instruction.txt"), `${winner?.instruction}\n`);
+    await writeFileAtomic(join(folder, "result.json"), resultText(result));
+  } catch (error) {
+    throw new SetupError(
+      `Cannot write the result to ${folder}: ${messageOf(error)}\n` +
+        `Nothing is lost. Fix that, or choose another folder: \`pawl resume ${run.id} --run.output_dir FOLDER\`.`,
+    );
+  }
+}
+
+/** A run shows as completed only once its files are there. */
+export async function finishRun(store: Store, runId: string, publish: Publish): Promise<void> {
+  const run = await getRun(store, runId);
+  if (isOver(run)) return;
+  if (run.finishedAt === null) await updateRun(store, runId, { finished_at: new Date().toISOString() });
+  await publish(store, run, await buildResult(store, runId, { status: "completed" }));
+  await changeRun(store, runId, async (locked, now) => {
+    if (isOver(now)) return;
+    await updateRun(locked, runId, { state: "completed", hold: null, paused: 0 });
+    await addEvent(locked, runId, { kind: "completed" });
+  });
+}

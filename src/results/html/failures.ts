@@ -1,0 +1,94 @@
+import { count } from "../../core/figures.js";
+import { BASELINE } from "../../core/optimiser.js";
+import { passed } from "../../core/outcome.js";
+import { listEpisodes } from "../../store/episodes.js";
+import type { Failure } from "../result.js";
+import { type Html, html, words } from "./markup.js";
+import { pageOf } from "./paging.js";
+import { nameOf, type RunView, type Section, sealedScores, toneOf } from "./run-view.js";
+
+const LONGEST_DETAIL = 400;
+
+interface Side {
+  candidate: string;
+  episodes: number;
+  failures: readonly Failure[];
+}
+
+/** The sealed episodes' failures, or until those have finished, the failures on train. */
+async function readSides({ store, run, result, leader }: RunView): Promise<Side[]> {
+  const scores = sealedScores(result);
+  if (scores.length > 0)
+    return scores.map((score) => ({ ...score, episodes: score.task_count * score.trials }));
+  const sides: Side[] = [];
+  for (const candidate of new Set([BASELINE, leader])) {
+    const episodes = await listEpisodes(store, run.id, { candidate, phase: "search" });
+    const done = episodes.filter(({ state }) => state === "done");
+    const failures = done
+      .filter(({ reward }) => !passed(reward))
+      .map(({ id, task, reward, termination, summary }) => ({
+        ...{ episode: id, task, reward, termination, reason: null, silent: summary?.silent ?? false },
+        labels: (summary?.labels ?? []).map((kind) => ({ kind, detail: "" })),
+      }));
+    if (done.length > 0) sides.push({ candidate, episodes: done.length, failures });
+  }
+  return sides;
+}
+
+function kindsOf({ labels, reward }: Failure): string[] {
+  return labels.length > 0 ? labels.map(({ kind }) => kind) : [reward === null ? "unscored" : "no_label"];
+}
+
+function item(failure: Failure, kind: string): Html {
+  const details = failure.labels.filter((label) => label.kind === kind).map(({ detail }) => detail);
+  const detail = details.join("\n") || (failure.reason ?? "");
+  return html`<li><a href="#episode=${failure.episode}">${failure.episode}</a>
+    ${!failure.episode.includes(failure.task) && html`<small>${failure.task}</small>`}
+    ${failure.silent && html`<span class="tag caution">silent</span>`}
+    ${detail && html`<div class="text evidence">${detail.slice(0, LONGEST_DETAIL)}${detail.length > LONGEST_DETAIL && "…"}</div>`}</li>`;
+}
+
+export async function failuresSection(view: RunView): Promise<Section | null> {
+  const { run, reader, result } = view;
+  const sides = (await readSides(view)).toReversed();
+  if (sides.length === 0) return null;
+  const kinds = new Set(sides.flatMap(({ failures }) => failures.flatMap(kindsOf)));
+  const groups = [...kinds]
+    .map((kind) => {
+      const bySide = sides.map(({ failures }) =>
+        failures.filter((failure) => kindsOf(failure).includes(kind)),
+      );
+      return { kind, bySide, all: bySide.flat() };
+    })
+    .sort((a, b) => b.all.length - a.all.length);
+  const most = Math.max(...groups.flatMap(({ bySide }) => bySide.map(({ length }) => length)));
+  const episodes: string[] = [];
+  const rows = groups.map(({ kind, bySide, all }) => {
+    const id = `label-${kind}`;
+    const { items, note } = pageOf(reader, {
+      name: kind,
+      anchor: id,
+      noun: "episodes",
+      items: all,
+      size: 100,
+    });
+    episodes.push(...items.map(({ episode }) => episode));
+    const bars = sides.map(({ candidate }, at) => {
+      const n = bySide[at]?.length ?? 0;
+      return html`<span class="bar ${toneOf(run, candidate)}"><small>${nameOf(run, candidate)}</small> <b>${n}</b><svg aria-hidden="true"><rect width="${((100 * n) / most).toFixed(2)}%" height="100%" rx="2"/></svg></span>`;
+    });
+    return html`<details class="label" id="${id}"${reader.query.has(kind) && " open"}><summary><span>${words(kind)}</span> <span>${bars}</span></summary>
+      <ul>${items.map((failure) => item(failure, kind))}</ul>${note}</details>`;
+  });
+  const totals = sides.map(({ candidate, episodes: played, failures }) => {
+    const silent = failures.filter((failure) => failure.silent).length;
+    return `${nameOf(run, candidate)} did not pass ${failures.length} of ${count(played, "episode")}${silent > 0 ? `, ${silent} of them silently` : ""}. `;
+  });
+  const body = html`<p class="lead">${totals}</p>
+    ${
+      rows.length > 0 &&
+      html`<div class="card">${rows}<p class="aside">A label says what was seen, not what caused it, and an episode can have several. A silent failure wrote something and ended normally, with no error from its last tool.</p></div>`
+    }`;
+  const title = sealedScores(result).length > 0 ? "Failures by label" : "Failures on train, by label";
+  return { id: "failures", short: "Failures", title, body, episodes };
+}

@@ -1,0 +1,80 @@
+import { ROLES } from "../../core/experiment.js";
+import { count, dollars } from "../../core/figures.js";
+import type { Cost } from "../result.js";
+import { warningsOf } from "../result-caveats.js";
+import { html, type Part, pairs, prose, table, time, whole, words } from "./markup.js";
+import { nameOf, type RunView, type Section, sealedScores } from "./run-view.js";
+
+function ratio({ total_usd }: Cost, usd: number | null): string {
+  return usd === null && total_usd !== null ? "undefined" : dollars(usd);
+}
+
+function sealedCosts({ run, result }: RunView): Part {
+  const scores = sealedScores(result);
+  const people = scores[0]?.cost.people.map(({ work }) => `People: ${words(work)}`);
+  if (!people) return null;
+  return table(
+    "Cost of the sealed episodes",
+    ["Sealed episodes", "Per episode", "Per success", "Per reliable task", "In all, for models", ...people],
+    scores.map(({ candidate, cost }) => [
+      nameOf(run, candidate),
+      ...[cost.per_episode_usd, cost.per_success_usd, cost.per_reliable_task_usd].map((usd) =>
+        ratio(cost, usd),
+      ),
+      dollars(cost.total_usd),
+      ...cost.people.map(({ count: n, price_usd, usd }) => `${n} × ${dollars(price_usd)} = ${dollars(usd)}`),
+    ]),
+  );
+}
+
+export function costSection(view: RunView): Section {
+  const { usage, provenance, incidents, cost_usd, scripted } = view.result;
+  const roles = ROLES.filter((role) => usage[role].calls > 0).map((role) => [
+    html`${role} <small>${provenance.models[role]?.name}</small>`,
+    ...[usage[role].calls, usage[role].prompt_tokens, usage[role].completion_tokens].map(whole),
+    dollars(usage[role].cost_usd),
+  ]);
+  const body = html`<p class="lead">${cost_usd === null ? "The total is unknown, since some calls had no price or no token count." : `${dollars(cost_usd)} in all.`}
+    ${scripted && "The models were scripted, so these are not real charges."}
+    ${incidents.unanswered_calls > 0 && `Not in these figures: ${count(incidents.unanswered_calls, "call")} with no answer, which may be billed too.`}</p>
+    <div class="card">${table("Usage by role", ["Role", "Calls", "Prompt tokens", "Completion tokens", "Cost"], roles)}${sealedCosts(view)}</div>`;
+  return { id: "cost", short: "Cost", title: "Cost", body };
+}
+
+export function recordSection({ result }: RunView): Section {
+  const { provenance: made, splits, times, incidents } = result;
+  const warned = new Set(warningsOf(result));
+  const limits = result.caveats.filter((caveat) => !warned.has(caveat));
+  const models = ROLES.map((role): [string, Part] => {
+    const model = made.models[role];
+    const params = model && Object.keys(model.params).length > 0 && JSON.stringify(model.params);
+    return [role, model && html`${model.name} <small>${result.endpoints[role]} ${params}</small>`];
+  });
+  const files = Object.entries(made.data).map(
+    ([file, sum]) =>
+      html`<li>${file} ${made.modified_data.includes(file) && html`<span class="tag caution">modified</span>`}<div class="text evidence">${sum}</div></li>`,
+  );
+  const timeout = made.task_timeout === null ? "" : `, ${made.task_timeout} s`;
+  const body = html`<div class="halves">
+    <div class="card"><h3>How it was measured</h3>${pairs([
+      [
+        "tasks",
+        `${splits.train.length} train, ${splits.dev.length} dev, ${splits.test.length} test; seed ${made.seed}`,
+      ],
+      ...models,
+      ["limits", `${count(made.max_steps, "step")}, ${count(made.max_turns, "turn")}${timeout}`],
+      ["tool protocol", made.tool_protocol],
+      ["from", made.from && [made.from.run, made.from.candidate].filter(Boolean).join(":")],
+      ["frozen", times.frozen_at && html`${time(times.frozen_at)} UTC`],
+      ["finished", times.finished_at && html`${time(times.finished_at)} UTC`],
+      [
+        "incidents",
+        `retries ${incidents.retries}, restarts ${incidents.restarts}, crashes ${incidents.crashes}, holds ${incidents.holds}`,
+      ],
+      ["Pawl", made.pawl_version],
+    ])}
+    <details id="data"><summary>The digests of ${count(files.length, "data file")}</summary><ul>${files}</ul></details></div>
+    <div class="card"><h3>What the figures cannot say</h3><ul class="limits">${limits.map((limit) => html`<li>${prose(limit)}</li>`)}
+    <li>This page is a summary. <code>pawl audit export ${result.run_id} --out FILE</code> writes the evidence for it.</li></ul></div></div>`;
+  return { id: "record", short: "Record", title: "The record", body };
+}

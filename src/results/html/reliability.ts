@@ -1,0 +1,54 @@
+import { percent } from "../../core/figures.js";
+import type { Score } from "../result.js";
+import { chart, legend, type Point } from "./chart.js";
+import { type Html, html, table } from "./markup.js";
+import { nameOf, type RunView, type Section, sealedScores, toneOf } from "./run-view.js";
+
+const RATES = [
+  { key: "pass_at_k", name: "pass@", meaning: "at least one of k trials passes" },
+  { key: "pass_hat_k", name: "pass^", meaning: "all k trials pass" },
+] as const;
+
+function rateChart({ run }: RunView, scores: readonly Score[], rate: (typeof RATES)[number]): Html {
+  const series = scores.map((score) => ({
+    kind: toneOf(run, score.candidate),
+    name: nameOf(run, score.candidate),
+    points: Object.entries(score[rate.key]).map(([k, share]): Point => [Number(k), share]),
+  }));
+  const dots = series.flatMap(({ kind, name, points }) =>
+    points.map((at) => ({ kind, at, title: `${name}: ${rate.name}${at[0]} is ${percent(at[1])}` })),
+  );
+  return chart({
+    title: `${rate.name}k: ${rate.meaning}`,
+    summary: dots.map(({ title }) => title).join("; "),
+    x: { label: "k", from: 1, to: scores[0]?.trials ?? 1, whole: true, format: String },
+    lines: series,
+    dots,
+  });
+}
+
+export function reliabilitySection(view: RunView): Section | null {
+  const { run } = view;
+  const scores = sealedScores(view.result);
+  if (!scores[0]) return null;
+  const k = scores[0].trials;
+  const setting = run.job.kind === "run" ? "benchmark.test_trials" : "benchmark.trials";
+  const drawn =
+    k === 1
+      ? html`<p class="aside">With one trial of each task, pass@1 and pass^1 are the same figure. Raise <code>${setting}</code> to see them part.</p>`
+      : html`<div class="halves">${RATES.map((rate) => rateChart(view, scores, rate))}</div>
+        ${legend(scores.map(({ candidate }) => ({ kind: toneOf(run, candidate), name: nameOf(run, candidate), shape: "line" })))}`;
+  const figures = table(
+    "Pass rates",
+    ["", "pass@1", ...(k > 1 ? [`pass@${k}`, `pass^${k}`] : []), "Tasks always passed", "Tasks never passed"],
+    scores.map((score) => [
+      nameOf(run, score.candidate),
+      percent(score.pass_at_1),
+      ...(k > 1 ? RATES.map(({ key }) => percent(score[key][k] ?? null)) : []),
+      `${score.tasks_passed_every_time} of ${score.task_count}`,
+      `${score.tasks_never_passed} of ${score.task_count}`,
+    ]),
+  );
+  const body = html`<div class="card">${drawn}${figures}</div>`;
+  return { id: "reliability", short: "Reliability", title: "Reliability", body };
+}

@@ -1,0 +1,67 @@
+import { BASELINE } from "../../core/optimiser.js";
+import { IDLE } from "../../store/episodes.js";
+import { getRun, type Run } from "../../store/runs.js";
+import type { Store } from "../../store/tables.js";
+import { buildResult, type Result, type Score } from "../result.js";
+import { readStatus, type Status } from "../status.js";
+import type { Html } from "./markup.js";
+import type { Reader } from "./paging.js";
+
+/** What every section of a run's page starts from. */
+export interface RunView {
+  store: Store;
+  reader: Reader;
+  run: Run;
+  result: Result;
+  status: Status;
+  /** The winner, or the best on train until there is one. */
+  leader: string;
+}
+
+export interface Section {
+  id: string;
+  /** In the bar at the top. */
+  short: string;
+  title: string;
+  body: Html;
+  /** The episodes and candidates that it links to, the most wanted first. */
+  episodes?: string[];
+  candidates?: string[];
+}
+
+/** `finished` is the result of a run that is writing its files, and is not yet stored as completed. */
+export async function readRunView(
+  store: Store,
+  runId: string,
+  reader: Reader,
+  finished?: Result,
+): Promise<RunView> {
+  const result = finished ?? (await buildResult(store, runId));
+  const run = { ...(await getRun(store, runId)), state: result.status };
+  const status = await readStatus(store, run);
+  return { store, reader, run, result, status, leader: run.winner ?? status.best?.id ?? BASELINE };
+}
+
+export function roleOf(run: Run, candidate: string): string {
+  if (candidate === IDLE) return "Doing nothing";
+  if (run.job.kind === "eval") return "Instruction";
+  if (candidate === BASELINE) return "Baseline";
+  return candidate === run.winner ? "Winner" : "Candidate";
+}
+
+export function nameOf(run: Run, candidate: string): string {
+  const role = roleOf(run, candidate);
+  return run.job.kind === "eval" || candidate === IDLE ? role : `${role} ${candidate}`;
+}
+
+/** The class that gives a candidate its colour in every chart. */
+export function toneOf(run: Run, candidate: string): "baseline" | "winner" {
+  return candidate === BASELINE && run.job.kind === "run" ? "baseline" : "winner";
+}
+
+/** The sealed scores, the baseline's first. There are none until every sealed episode has finished. */
+export function sealedScores({ test, evaluation }: Result): Score[] {
+  if (evaluation) return [evaluation];
+  if (!test) return [];
+  return test.baseline_won ? [test.baseline] : [test.baseline, test.selected];
+}

@@ -1,0 +1,141 @@
+import { count, dollars, percent } from "../../core/figures.js";
+import type { Result } from "../result.js";
+import { warningsOf } from "../result-caveats.js";
+import { powerSentence } from "../stats/power.js";
+import { STATE_WORDS, type Status } from "../status.js";
+import { sizeOf } from "../summary.js";
+import { difference, intervals } from "./intervals.js";
+import { type Html, html, type Part, pairs, prose, time, whole } from "./markup.js";
+import { nameOf, type RunView, sealedScores, toneOf } from "./run-view.js";
+
+const HEADLINES = {
+  better: "The winner is better than the baseline",
+  worse: "The winner is worse than the baseline",
+  cannot_tell: "Cannot tell whether the winner is better",
+};
+
+export function stateTag({ status }: Status): Html {
+  return html`<span class="tag ${status}">${STATE_WORDS[status]}</span>`;
+}
+
+export function stageOf({ phase, round, rounds }: Status): string {
+  if (phase === "search") return `round ${round} of ${rounds}`;
+  return phase === "test" ? "the sealed test" : `the ${phase}`;
+}
+
+function answerOf({ result, status }: RunView): { tone: string; headline: string; sentence: string } {
+  const { test, evaluation } = result;
+  if (test?.comparison) {
+    const { verdict } = test.comparison;
+    // The headline has said what stands before the figures.
+    const [, figures, doubt = "."] = /\((.+)\)(.+)$/.exec(test.sentence) ?? [];
+    return {
+      tone: verdict,
+      headline: HEADLINES[verdict],
+      sentence: figures ? figures + doubt : test.sentence,
+    };
+  }
+  if (test) return { tone: "cannot_tell", headline: "The baseline won", sentence: test.sentence };
+  if (evaluation) {
+    const where = evaluation.split === "all" ? "all splits" : `the ${evaluation.split} split`;
+    const mean = evaluation.mean_reward;
+    return {
+      tone: "cannot_tell",
+      headline:
+        mean === null ? "No episode was scored" : `The instruction scores ${percent(mean)} on ${where}`,
+      sentence: `An eval scores one instruction. \`pawl compare OTHER ${result.run_id}\` tells whether it is better than another.`,
+    };
+  }
+  const missing = result.kind === "run" ? "No verdict" : "No score";
+  return status.status === "cancelled"
+    ? { tone: "cannot_tell", headline: missing, sentence: `The run was cancelled in ${stageOf(status)}.` }
+    : {
+        tone: "cannot_tell",
+        headline: `${missing} yet`,
+        sentence: `The run has reached ${stageOf(status)}. A score is given only when all its episodes have finished.`,
+      };
+}
+
+function scoresCard({ run, result }: RunView): Part {
+  const scores = sealedScores(result).toReversed();
+  const [first] = scores;
+  if (!first) return null;
+  const comparison = result.test?.comparison;
+  const rows = scores.map((score) => ({
+    name: nameOf(run, score.candidate),
+    tone: toneOf(run, score.candidate),
+    score,
+  }));
+  const unscored = scores.reduce((sum, score) => sum + score.unscored, 0);
+  return html`<div class="card" id="scores">
+    <h2>${result.test ? "Sealed test" : "Evaluation"} <small>${sizeOf(first)}${unscored > 0 && `, ${unscored} unscored`}; mean reward with its 95% interval</small></h2>
+    ${intervals(rows)}
+    ${comparison && difference(comparison)}
+    ${
+      comparison &&
+      html`<p class="aside">The winner <a href="#tasks">fixed ${count(comparison.fixed.length, "task")} and broke ${comparison.broken.length || "none"}</a>. ${powerSentence(first.task_count, first.trials)}</p>`
+    }</div>`;
+}
+
+function progressCard({ run, result, status }: RunView): Html {
+  const { done, most } = status.episodes;
+  const baseline = result.search?.train.baseline;
+  const { best } = status;
+  return html`<div class="card" id="progress">
+    <h2>Progress <small>${whole(done)} of up to ${count(most, "episode")}</small></h2>
+    <progress value="${done}" max="${most}" aria-label="Episodes played"></progress>
+    ${
+      baseline &&
+      html`<h2>On train <small>${sizeOf(baseline)}; not a test score</small></h2>
+      ${intervals([{ name: nameOf(run, "c0"), tone: "baseline", score: baseline }])}`
+    }
+    ${best && html`<p class="aside">The best on train so far is <a href="#candidate=${best.id}">${best.id}</a>, with ${percent(best.train_score)}.${status.winner && ` ${status.winner} is frozen.`}</p>`}
+    </div>`;
+}
+
+function judgeOf({ provenance, usage }: Result): Part {
+  const { models, judge_is_native: native, native_judge } = provenance;
+  if (!models.judge) return "none";
+  const standing = native ? "the native one" : `not the native ${native_judge}`;
+  if (usage.judge.calls === 0) return html`${models.judge.name} <small>not called</small>`;
+  return html`${models.judge.name} ${native !== null && html`<small>${standing}</small>`}`;
+}
+
+function factsCard({ run, result, status }: RunView): Html {
+  const { engine, models, benchmark } = result.provenance;
+  const flag = (text: string): Html => html`<span class="tag caution">${text}</span>`;
+  const notTest = run.job.kind === "eval" && run.job.split !== "test";
+  const unofficial = html`${flag(notTest ? "not an official test" : "experiment hold-out")} <small><a href="#record">why</a></small>`;
+  const answered = Object.values(result.usage).some(({ calls }) => calls > 0);
+  const real = answered ? html`<span class="tag better">real</span>` : "none has answered yet";
+  const paidFor = count(result.episodes.done - result.episodes.inherited, "episode");
+  const budget = status.budget.usd !== null && `, of a budget of ${dollars(status.budget.usd)}`;
+  const notReference = benchmark.startsWith("tau2/") && !engine.reference;
+  return html`<div class="card" id="facts">${pairs([
+    ["Test", run.unofficial.length === 0 ? html`<span class="tag better">official</span>` : unofficial],
+    ["Models", result.scripted ? flag("scripted") : real],
+    ["Target", models.target?.name],
+    ["Simulator", models.simulator?.name],
+    ["Judge", judgeOf(result)],
+    [
+      "Engine",
+      html`${engine.name} ${engine.version} ${notReference && html`<small>not the reference</small>`}`,
+    ],
+    ["Cost", html`<b>${dollars(result.cost_usd)}</b> <small>for ${paidFor}${budget}</small>`],
+  ])}</div>`;
+}
+
+/** The first screen: is it better, how sure is that, and what was measured. */
+export function verdict(view: RunView, holds: Part): Html {
+  const { result, status } = view;
+  const { tone, headline, sentence } = answerOf(view);
+  const warnings = warningsOf(result);
+  return html`<section id="verdict" aria-labelledby="headline">
+    <p class="about"><b>${result.run_id}</b> <span>${result.provenance.benchmark}</span> <span>${time(result.times.created_at)} UTC</span> ${stateTag(status)}</p>
+    <h1 id="headline" class="${tone}">${headline}</h1>
+    <p class="sentence">${prose(sentence)}</p>
+    ${holds}
+    <div class="first" id="cards">${scoresCard(view) ?? progressCard(view)}${factsCard(view)}</div>
+    ${warnings.length > 0 && html`<ul class="warnings" id="warnings" aria-label="Warnings">${warnings.map((text) => html`<li>${prose(text)}</li>`)}</ul>`}
+  </section>`;
+}

@@ -1,0 +1,75 @@
+import { count, some } from "../core/figures.js";
+import type { Run } from "../store/runs.js";
+import type { Result, Score } from "./result-types.js";
+import { powerSentence } from "./stats/power.js";
+
+type Facts = Omit<Result, "caveats">;
+
+function sentences(...maybe: (string | false | null | undefined)[]): string[] {
+  return maybe.filter((sentence) => typeof sentence === "string");
+}
+
+/** What is particular to this run and changes how its numbers read. */
+export function warningsOf(result: Facts): string[] {
+  const { provenance, episodes, splits } = result;
+  const standing = result.test ?? result.evaluation;
+  const opened = Object.values(standing?.opened_before ?? {});
+  const mostOpened = Math.max(0, ...opened);
+  const chosen = result.evaluation ?? result.candidates?.find(({ id }) => id === result.selected);
+  const quotes = chosen?.quotes ?? [];
+  const chosenOn = result.evaluation?.chosen_on.length ?? 0;
+  return sentences(
+    result.scripted && "The models were scripted, so these scores say nothing of any real model.",
+    standing?.official === false &&
+      (result.evaluation && result.evaluation.split !== "test"
+        ? "This is not an official test."
+        : "The test is an experiment hold-out, not an official one."),
+    provenance.judge_is_native === false &&
+      result.usage.judge.calls > 0 &&
+      `The judge is ${provenance.models.judge?.name}, not the native ${provenance.native_judge}.`,
+    opened.length > 0 &&
+      `This is not the first look at the test: ${count(opened.length, "task")} had been opened ` +
+        `${mostOpened === 1 ? "once" : `up to ${mostOpened} times`} before. Reuse weakens a test.`,
+    chosenOn > 0 && `The instruction was chosen on ${chosenOn} of these tasks, so this score flatters it.`,
+    quotes.length > 0 &&
+      `The ${result.kind === "run" ? "winning " : ""}instruction quotes train tasks: ${some(quotes)}.`,
+    episodes.unscored > 0 && `Unscored: ${count(episodes.unscored, "episode")}, counted as 0 in every mean.`,
+    episodes.unreadable_verdicts > 0 &&
+      `The judge gave ${count(episodes.unreadable_verdicts, "answer")} with missing or unreadable verdicts. ` +
+        "None counted as a pass.",
+    result.search?.selection === "full" &&
+      splits.dev.length > 0 &&
+      "The dev split was not used: only `algorithm.selection: race` picks its winner there.",
+  );
+}
+
+function limitsOf(score: Score): string[] {
+  const idle = score.floor?.passed_tasks ?? [];
+  return sentences(
+    idle.length > 0 &&
+      `Doing nothing passes ${idle.length} of the ${count(score.task_count, "task")}: ${some(idle)}.`,
+    ...score.unchecked.map(
+      ({ what, tasks }) => `Not checked by the reward, on ${count(tasks, "task")}: ${what}`,
+    ),
+    `Passing ${score.trials} of ${count(score.trials, "trial")} is an observation, not a guarantee.`,
+    "Cost per reliable task describes this evaluation. It is no quote for production.",
+    score.failures.length > 0 && "Labels say what was observed of a failure, not what caused it.",
+  );
+}
+
+/** The warnings, and then the limits of any such measurement. */
+export function caveatsOf(result: Facts, run: Run): string[] {
+  const score = result.test?.selected ?? result.evaluation;
+  const native = new Set(run.nativeTest);
+  const searched = result.kind === "run" ? [...run.splits.train, ...run.splits.dev] : [];
+  const leaked = searched.filter((task) => native.has(task));
+  return sentences(
+    ...warningsOf(result),
+    ...run.unofficial.map((reason) => `Not official: ${reason}`),
+    leaked.length > 0 && `The search used ${count(leaked.length, "task")} of the benchmark's own test set.`,
+    result.kind === "run" && powerSentence(run.splits.test.length, run.experiment.benchmark.testTrials),
+    (result.candidates?.length ?? 0) > 1 &&
+      "The best of many train scores is too high by construction. Quote the test score.",
+    ...(score ? limitsOf(score) : []),
+  );
+}

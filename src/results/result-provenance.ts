@@ -1,0 +1,49 @@
+import { digest } from "../core/digest.js";
+import { type ModelSettings, ROLES, type Role } from "../core/experiment.js";
+import type { Run } from "../store/runs.js";
+import type { Result } from "./result-types.js";
+
+function byRole<T>(run: Run, describe: (settings: ModelSettings) => T): Partial<Record<Role, T>> {
+  const described: Partial<Record<Role, T>> = {};
+  for (const role of ROLES) {
+    const settings = run.experiment.models[role];
+    if (settings) described[role] = describe(settings);
+  }
+  return described;
+}
+
+/** A result is passed around, so it leaves out the parts of an address that can hold a secret. */
+export function endpointsOf(run: Run): Result["endpoints"] {
+  return byRole(run, ({ baseUrl }) => {
+    const { origin, pathname } = new URL(baseUrl);
+    return origin + pathname;
+  });
+}
+
+export function provenanceOf(run: Run): Result["provenance"] {
+  const { benchmark, engine, data, modifiedData, nativeJudge } = run.provenance;
+  const { agent, models } = run.experiment;
+  // A router such as OpenRouter puts its own prefix before the same model.
+  const judge = models.judge?.model.split("/").at(-1);
+  return {
+    pawl_version: run.pawlVersion,
+    benchmark,
+    engine,
+    data,
+    modified_data: modifiedData,
+    models: byRole(run, ({ name, model, provider, params }) => ({ name, model, provider, params })),
+    native_judge: nativeJudge,
+    judge_is_native: judge === undefined || nativeJudge === null ? null : judge === nativeJudge,
+    tool_protocol: agent.toolProtocol,
+    max_steps: agent.maxSteps,
+    max_turns: agent.maxTurns,
+    task_timeout: run.experiment.benchmark.taskTimeoutSeconds,
+    seed: run.experiment.benchmark.seed,
+    from: run.from,
+  };
+}
+
+/** What history keeps of the models and limits. `resume` may amend them, so it is taken when the run ends. */
+export function provenanceDigest(run: Run): string {
+  return digest(JSON.stringify(provenanceOf(run)));
+}

@@ -1,0 +1,127 @@
+import { passed } from "../core/outcome.js";
+import { type EpisodeRecord, findOutcome, IDLE, listEpisodes } from "../store/episodes.js";
+import type { Run } from "../store/runs.js";
+import type { Phase, Store } from "../store/tables.js";
+import { costOf } from "./result-cost.js";
+import type { Estimate, Failure, Floor, Score } from "./result-types.js";
+import { mean, meanInterval, type Rewards, taskMean } from "./stats/mean.js";
+import { passAtK, passHatK, plugInPassHatK } from "./stats/pass-rates.js";
+
+/** One candidate's episodes of one phase, by task and then by trial. */
+export type Sheet = ReadonlyMap<string, readonly EpisodeRecord[]>;
+
+/** The do-nothing agent's reward, by task. */
+export type Idle = ReadonlyMap<string, number>;
+
+export async function readIdle(store: Store, runId: string): Promise<Idle> {
+  const episodes = await listEpisodes(store, runId, { candidate: IDLE, state: "done" });
+  return new Map(episodes.map(({ task, reward }) => [task, reward ?? 0]));
+}
+
+/** Null until every one of these tasks has finished, since the first to finish are no fair sample. */
+export async function readSheet(
+  store: Store,
+  runId: string,
+  { trials: wanted, ...filter }: { candidate: string; phase: Phase; trials?: readonly number[] },
+  tasks: readonly string[],
+): Promise<Sheet | null> {
+  const listed = await listEpisodes(store, runId, filter);
+  const episodes = listed.filter(({ trial }) => wanted?.includes(trial) ?? true);
+  const sheet = new Map(tasks.map((task): [string, EpisodeRecord[]] => [task, []]));
+  for (const episode of episodes.sort((a, b) => a.trial - b.trial)) sheet.get(episode.task)?.push(episode);
+  const finished = (trials: readonly EpisodeRecord[]): boolean =>
+    trials.length > 0 && trials.every(({ state }) => state === "done");
+  return sheet.size > 0 && [...sheet.values()].every(finished) ? sheet : null;
+}
+
+function rewardsOf(sheet: Sheet): [string, (number | null)[]][] {
+  return [...sheet].map(([task, trials]) => [task, trials.map(({ reward }) => reward)]);
+}
+
+function floorOf(tasks: readonly string[], idle: Idle): Floor | null {
+  const rewards = tasks.map((task) => idle.get(task));
+  if (!rewards.every((reward) => reward !== undefined)) return null;
+  return { mean_reward: mean(rewards), passed_tasks: tasks.filter((task) => passed(idle.get(task) ?? 0)) };
+}
+
+export function estimateOf(sheet: Sheet, idle: Idle): Estimate {
+  const tasks = rewardsOf(sheet).map(([, rewards]) => rewards);
+  const all = tasks.flat();
+  const unscored = all.filter((reward) => reward === null).length;
+  const known = unscored < all.length;
+  return {
+    mean_reward: known ? mean(tasks.map((rewards) => taskMean(rewards))) : null,
+    interval: known ? meanInterval(tasks) : null,
+    task_count: tasks.length,
+    trials: Math.min(...tasks.map((rewards) => rewards.length)),
+    unscored,
+    floor: floorOf([...sheet.keys()], idle),
+  };
+}
+
+function tally<Key extends string>(keys: readonly Key[]): Record<string, number> {
+  const counts = new Map<Key, number>();
+  for (const key of keys.toSorted()) counts.set(key, (counts.get(key) ?? 0) + 1);
+  return Object.fromEntries(counts);
+}
+
+async function failuresOf(store: Store, runId: string, failed: readonly EpisodeRecord[]): Promise<Failure[]> {
+  const failures: Failure[] = [];
+  // One at a time: each outcome holds a whole transcript.
+  for (const { id, task, reward, termination, summary } of failed) {
+    const outcome = await findOutcome(store, runId, id);
+    const detailed = outcome?.labels ?? [];
+    const plain = (summary?.labels ?? []).filter((kind) => !detailed.some((label) => label.kind === kind));
+    failures.push({
+      episode: id,
+      task,
+      reward,
+      termination,
+      reason: outcome?.reason ?? null,
+      labels: [...detailed, ...plain.map((kind) => ({ kind, detail: "" }))],
+      silent: summary?.silent ?? false,
+    });
+  }
+  return failures;
+}
+
+/** A candidate's sealed episodes, with every measure; null until they have all finished. */
+export async function readScore(
+  store: Store,
+  run: Run,
+  candidate: string,
+  taskIds: readonly string[],
+  idle: Idle,
+): Promise<Score | null> {
+  const sheet = await readSheet(store, run.id, { candidate, phase: "sealed" }, taskIds);
+  if (!sheet) return null;
+  const estimate = estimateOf(sheet, idle);
+  const episodes = [...sheet.values()].flat();
+  const tasks = rewardsOf(sheet).map(([, rewards]) => rewards);
+  const byK = (rate: (tasks: readonly Rewards[], k: number) => number): Record<string, number> =>
+    Object.fromEntries(Array.from({ length: estimate.trials }, (_, i) => [i + 1, rate(tasks, i + 1)]));
+  const reliable = tasks.filter((rewards) => rewards.every(passed)).length;
+  const failed = episodes.filter(({ reward }) => !passed(reward));
+  const failures = await failuresOf(store, run.id, failed);
+  const unchecked = [...sheet.values()].flatMap((trials) => [
+    ...new Set(trials.flatMap(({ summary }) => summary?.unchecked ?? [])),
+  ]);
+  return {
+    candidate,
+    ...estimate,
+    tasks: Object.fromEntries(rewardsOf(sheet)),
+    pass_at_1: passAtK(tasks, 1),
+    pass_at_k: byK(passAtK),
+    pass_hat_k: byK(passHatK),
+    plug_in_pass_hat_k: byK(plugInPassHatK),
+    tasks_passed_every_time: reliable,
+    tasks_never_passed: tasks.filter((rewards) => !rewards.some(passed)).length,
+    terminations: tally(episodes.flatMap(({ termination }) => termination ?? [])),
+    labels: tally(failures.flatMap(({ labels }) => [...new Set(labels.map(({ kind }) => kind))])),
+    silent_failures: failures.filter(({ silent }) => silent).length,
+    hand_overs: episodes.filter(({ summary }) => summary?.handedOver).length,
+    unchecked: Object.entries(tally(unchecked)).map(([what, n]) => ({ what, tasks: n })),
+    cost: costOf(episodes, reliable, run.experiment.run.costs),
+    failures,
+  };
+}

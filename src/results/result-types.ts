@@ -1,0 +1,187 @@
+// The shape of result.json. docs/measures.md describes each field for its readers.
+import type { Provenance } from "../core/benchmark.js";
+import type { Role, Split, Splits } from "../core/experiment.js";
+import type { StopReason } from "../core/optimiser.js";
+import type { Label, LabelKind, Termination } from "../core/outcome.js";
+import type { Decision } from "../store/events.js";
+import type { RunSpec } from "../store/runs.js";
+import type { RunState } from "../store/tables.js";
+import type { Interval } from "./stats/mean.js";
+import type { Paired } from "./stats/paired.js";
+
+/** Tokens or cost are null when any call left them unknown. */
+export interface Usage {
+  calls: number;
+  prompt_tokens: number | null;
+  completion_tokens: number | null;
+  cost_usd: number | null;
+}
+
+/** What an agent that does nothing scores on the same tasks. */
+export interface Floor {
+  mean_reward: number;
+  passed_tasks: string[];
+}
+
+/** A mean with all that is needed to read it. */
+export interface Estimate {
+  /** Unscored episodes count as 0. Null when none was scored. */
+  mean_reward: number | null;
+  interval: Interval | null;
+  task_count: number;
+  trials: number;
+  unscored: number;
+  floor: Floor | null;
+}
+
+/** Ratios are null when the cost is unknown, or when there is nothing to divide by. */
+export interface Cost {
+  by_role: Partial<Record<Role, Usage>>;
+  total_usd: number | null;
+  per_episode_usd: number | null;
+  per_success_usd: number | null;
+  per_reliable_task_usd: number | null;
+  /** One line for each price in `run.costs`. They are not part of the figures above. */
+  people: { work: "hand_over" | "manual_check" | "repair"; count: number; price_usd: number; usd: number }[];
+  with_people_usd: number | null;
+}
+
+export interface Failure {
+  episode: string;
+  task: string;
+  reward: number | null;
+  termination: Termination | null;
+  reason: string | null;
+  labels: Label[];
+  silent: boolean;
+}
+
+/** One instruction on the sealed tasks. The three pass rates are by k, from 1 to `trials`. */
+export interface Score extends Estimate {
+  candidate: string;
+  /** Each task's rewards, by trial. Null is unscored. */
+  tasks: Record<string, (number | null)[]>;
+  pass_at_1: number;
+  pass_at_k: Record<string, number>;
+  pass_hat_k: Record<string, number>;
+  plug_in_pass_hat_k: Record<string, number>;
+  tasks_passed_every_time: number;
+  tasks_never_passed: number;
+  terminations: Partial<Record<Termination, number>>;
+  /** How many failed episodes have each label. */
+  labels: Partial<Record<LabelKind, number>>;
+  silent_failures: number;
+  hand_overs: number;
+  /** What the reward did not look at, and on how many tasks. */
+  unchecked: { what: string; tasks: number }[];
+  cost: Cost;
+  failures: Failure[];
+}
+
+export interface Comparison extends Paired {
+  sentence: string;
+  /** Roughly the gain that a test of this size shows four times in five. */
+  detectable_gain: number;
+}
+
+export interface Standing {
+  official: boolean;
+  /** Why it is an experiment hold-out. */
+  unofficial_because: string[];
+  /** The tasks that earlier runs in this store had opened, and how many runs had. */
+  opened_before: Record<string, number>;
+}
+
+export interface Test extends Standing {
+  selected: Score;
+  /** The same episodes as `selected` when the baseline won. */
+  baseline: Score;
+  baseline_won: boolean;
+  /** Null when the baseline won. */
+  comparison: Comparison | null;
+  sentence: string;
+}
+
+export interface Evaluation extends Score, Standing {
+  split: Split | "all";
+  instruction: string;
+  /** The ids and names from train tasks that the instruction quotes. */
+  quotes: string[];
+  /** With `--from`, those of these tasks on which the instruction was chosen. */
+  chosen_on: string[];
+}
+
+export interface CandidateResult {
+  id: string;
+  round: number;
+  instruction: string;
+  /** Null unless it ran all of train. */
+  train_score: number | null;
+  train_episodes: number;
+  train_unscored: number;
+  /** The ids and names from train tasks that the instruction quotes. */
+  quotes: string[];
+}
+
+export interface Search {
+  selection: "full" | "race";
+  /** The last round that was closed. */
+  rounds: number;
+  stop_reason: StopReason | null;
+  dropped: { round: number; slot: number; reason: string }[];
+  train: { baseline: Estimate | null; selected: Estimate | null };
+  /** The finalists on dev or on fresh train trials. Null unless these finished, and so picked the winner. */
+  finals: { split: Split; scores: Record<string, Estimate> } | null;
+}
+
+export interface ModelRecord {
+  name: string;
+  model: string;
+  provider: string | null;
+  params: Record<string, unknown>;
+}
+
+export interface Result {
+  format: 1;
+  run_id: string;
+  kind: "run" | "eval";
+  status: RunState;
+  /** Some model replies came from a script. */
+  scripted: boolean;
+  provenance: {
+    pawl_version: string;
+    benchmark: string;
+    engine: Provenance["engine"];
+    data: Record<string, string>;
+    modified_data: string[];
+    models: Partial<Record<Role, ModelRecord>>;
+    native_judge: string | null;
+    /** Null when there is no judge, or the benchmark names none. */
+    judge_is_native: boolean | null;
+    tool_protocol: "text" | "native";
+    max_steps: number;
+    max_turns: number;
+    task_timeout: number | null;
+    seed: number;
+    from: RunSpec["from"];
+  };
+  splits: Splits;
+  /** These four are a `run`'s. `selected` is null until the freeze, and `test` until it has finished. */
+  candidates?: CandidateResult[];
+  selected?: string | null;
+  search?: Search;
+  test?: Test | null;
+  /** An `eval`'s. Null until it has finished. */
+  evaluation?: Evaluation | null;
+  /** Finished episodes, without the floor's. */
+  episodes: { done: number; inherited: number; unscored: number; unreadable_verdicts: number };
+  usage: Record<Role, Usage & { cached_tokens: number | null }>;
+  cost_usd: number | null;
+  caveats: string[];
+  /** These four tell how the run went, not what it measured. */
+  times: { created_at: string; frozen_at: string | null; finished_at: string | null };
+  endpoints: Partial<Record<Role, string>>;
+  incidents: { unanswered_calls: number; retries: number; restarts: number; crashes: number; holds: number };
+  /** People's rulings, and the settings that they changed on `resume`. */
+  decisions: ({ at: string } & ((Decision & { by: string }) | { kind: "amended"; changes: string[] }))[];
+}

@@ -1,0 +1,176 @@
+import { BASELINE } from "../core/optimiser.js";
+import { quoteFinder } from "../search/optimisers/quotes.js";
+import { findCandidate } from "../store/candidates.js";
+import { listEvents } from "../store/events.js";
+import { findRun, getRun, type Run } from "../store/runs.js";
+import type { RunState, Store } from "../store/tables.js";
+import { caveatsOf } from "./result-caveats.js";
+import { comparisonOf } from "./result-comparison.js";
+import { total, usageOf } from "./result-cost.js";
+import { endpointsOf, provenanceOf } from "./result-provenance.js";
+import { type Idle, readIdle, readScore } from "./result-score.js";
+import { type Counts, countEpisodes, readCandidates, readSearch } from "./result-search.js";
+import type { CandidateResult, Evaluation, Result, Search, Standing, Test } from "./result-types.js";
+
+export type * from "./result-types.js";
+
+/** A search that scored no candidate has not shown that there is no gain. */
+function baselineSentence({ rounds, dropped }: Search, candidates: readonly CandidateResult[]): string {
+  const once = "tested once and there is nothing to compare.";
+  const challengers = candidates.filter(({ id }) => id !== BASELINE);
+  if (challengers.some(({ train_episodes }) => train_episodes > 0))
+    return `No candidate beat the baseline, so it was ${once}`;
+  const last = rounds > 0 && challengers.length === 0 ? dropped.at(-1) : undefined;
+  const why = last ? ` Every proposal was dropped (the last: ${last.reason}).` : "";
+  return `No candidate was tried, so the baseline was ${once}${why}`;
+}
+
+async function readStanding(store: Store, run: Run): Promise<Standing> {
+  const openings = await store
+    .selectFrom("openings")
+    .select(["task", "earlier"])
+    .where("run_id", "=", run.id)
+    .where("earlier", ">", 0)
+    .execute();
+  // Sorted here, since each database has a collation of its own.
+  openings.sort((a, b) => (a.task < b.task ? -1 : 1));
+  return {
+    official: run.unofficial.length === 0,
+    unofficial_because: run.unofficial,
+    opened_before: Object.fromEntries(openings.map(({ task, earlier }) => [task, earlier])),
+  };
+}
+
+async function readTest(store: Store, run: Run, idle: Idle, ifBaselineWon: string): Promise<Test | null> {
+  if (run.winner === null) return null;
+  const baselineWon = run.winner === BASELINE;
+  const selected = await readScore(store, run, run.winner, run.splits.test, idle);
+  const baseline = baselineWon ? selected : await readScore(store, run, BASELINE, run.splits.test, idle);
+  if (!selected || !baseline) return null;
+  const comparison = baselineWon
+    ? null
+    : comparisonOf({ name: "the baseline", score: baseline }, { name: "the winner", score: selected });
+  return {
+    ...(await readStanding(store, run)),
+    sentence: comparison?.sentence ?? ifBaselineWon,
+    baseline_won: baselineWon,
+    comparison,
+    selected,
+    baseline,
+  };
+}
+
+async function searchedTasks(store: Store, { from, provenance }: Run): Promise<Set<string>> {
+  const source = from && (await findRun(store, from.run));
+  if (source?.provenance.benchmark !== provenance.benchmark) return new Set();
+  if (source.job.kind === "eval") return searchedTasks(store, source);
+  const searched = (from?.candidate ?? source.winner) !== BASELINE;
+  return new Set(searched ? [...source.splits.train, ...source.splits.dev] : []);
+}
+
+async function readEvaluation(
+  store: Store,
+  run: Run,
+  split: Evaluation["split"],
+  idle: Idle,
+): Promise<Evaluation | null> {
+  const { train, dev, test } = run.splits;
+  const tasks = split === "all" ? [...train, ...dev, ...test] : run.splits[split];
+  const score = await readScore(store, run, BASELINE, tasks, idle);
+  const candidate = await findCandidate(store, run.id, BASELINE);
+  if (!score || !candidate) return null;
+  const { instruction } = candidate;
+  const quotes = quoteFinder(run.trainIdentifiers)(instruction);
+  const searched = await searchedTasks(store, run);
+  const chosenOn = tasks.filter((task) => searched.has(task));
+  return { split, instruction, quotes, chosen_on: chosenOn, ...(await readStanding(store, run)), ...score };
+}
+
+async function readFindings(
+  store: Store,
+  run: Run,
+  counts: Counts,
+): Promise<Pick<Result, "candidates" | "selected" | "search" | "test" | "evaluation">> {
+  const idle = await readIdle(store, run.id);
+  if (run.job.kind === "eval") return { evaluation: await readEvaluation(store, run, run.job.split, idle) };
+  const candidates = await readCandidates(store, run, counts);
+  const search = await readSearch(store, run, candidates, idle);
+  return {
+    selected: run.winner,
+    test: await readTest(store, run, idle, baselineSentence(search, candidates)),
+    search,
+    candidates,
+  };
+}
+
+async function readIncidents(store: Store, runId: string, unanswered: number): Promise<Result["incidents"]> {
+  const rows = await store
+    .selectFrom("events")
+    .select(({ fn }) => ["kind", fn.countAll().as("n")])
+    .where("run_id", "=", runId)
+    .groupBy("kind")
+    .execute();
+  const of = (kind: string): number => Number(rows.find((row) => row.kind === kind)?.n ?? 0);
+  return {
+    unanswered_calls: unanswered,
+    retries: of("retry"),
+    restarts: of("restart"),
+    crashes: of("crash"),
+    holds: of("hold"),
+  };
+}
+
+/** A run's result as far as it is known, from the store alone. `status` overrides the stored state. */
+export async function buildResult(
+  store: Store,
+  runId: string,
+  { status }: { status?: RunState } = {},
+): Promise<Result> {
+  const run = await getRun(store, runId);
+  const rows = await store.selectFrom("usage").selectAll().where("run_id", "=", runId).execute();
+  const usage = usageOf(rows);
+  const counts = await countEpisodes(store, runId);
+  const decisions = await listEvents(store, runId, ["decision", "amended"]);
+  const unanswered = rows.reduce((sum, row) => sum + row.unanswered, 0);
+  const facts: Omit<Result, "caveats"> = {
+    format: 1,
+    run_id: run.id,
+    kind: run.job.kind,
+    status: status ?? run.state,
+    scripted: await wasScripted(store, run),
+    provenance: provenanceOf(run),
+    splits: run.splits,
+    ...(await readFindings(store, run, counts)),
+    episodes: counts.episodes,
+    usage,
+    cost_usd: total(Object.values(usage).map(({ cost_usd }) => cost_usd)),
+    times: { created_at: run.createdAt, frozen_at: run.frozenAt, finished_at: run.finishedAt },
+    endpoints: endpointsOf(run),
+    incidents: await readIncidents(store, runId, unanswered),
+    decisions: decisions.map((event) =>
+      event.kind === "amended" ? event : { at: event.at, by: event.by, ...event.decision },
+    ),
+  };
+  return { ...facts, caveats: caveatsOf(facts, run) };
+}
+
+/** Episodes that a run inherited are as scripted as the run that paid for them. */
+async function wasScripted(store: Store, run: Run): Promise<boolean> {
+  if (run.demo !== null) return true;
+  const origins = store.selectFrom("episodes").select("origin").where("run_id", "=", run.id);
+  const scripted = await store
+    .selectFrom("usage")
+    .select("role")
+    .where("calls_scripted", ">", 0)
+    .where((where) => where("run_id", "=", run.id).or("run_id", "in", origins))
+    .executeTakeFirst();
+  return scripted !== undefined;
+}
+
+export type Measured = Omit<Result, "run_id" | "times" | "endpoints" | "incidents" | "decisions">;
+
+/** What a run measured: the same for one that was killed and resumed as for one left undisturbed. */
+export function measured(result: Result): Measured {
+  const { run_id, times, endpoints, incidents, decisions, ...rest } = result;
+  return rest;
+}

@@ -1,0 +1,164 @@
+import type { Hold } from "../core/hold.js";
+import { BASELINE } from "../core/optimiser.js";
+import { hasBegun } from "../search/rounds.js";
+import { mostEpisodes } from "../search/size.js";
+import { BASELINE_EVALUATION, byTrainScore, isCutShort } from "../search/stages.js";
+import { listCandidates } from "../store/candidates.js";
+import { countEpisodes, IDLE, listEpisodes } from "../store/episodes.js";
+import { lastListed } from "../store/evaluations.js";
+import { findUnknownSend } from "../store/journals.js";
+import { isOver, type Run } from "../store/runs.js";
+import type { RunState, Store } from "../store/tables.js";
+import { charged, listUsage, spent } from "../store/usage.js";
+import { listWorkers } from "../store/workers.js";
+
+export interface ShownHold {
+  cause: Hold["cause"];
+  message: string;
+  way_out: string;
+}
+
+export interface HeldEpisode extends ShownHold {
+  episode: string;
+  task: string;
+  /** The live write whose outcome is unknown. */
+  write: { tool: string; arguments: string; sent_at: string } | null;
+}
+
+/** Where a run stands, as `pawl status --json` prints it. */
+export interface Status {
+  run_id: string;
+  job: Run["job"]["kind"];
+  benchmark: string;
+  /** `no_worker` is a run that could go on, if a worker were alive. */
+  status: RunState | "paused" | "no_worker";
+  phase: "baseline" | "search" | "finals" | "test" | "evaluation" | "finished";
+  round: number;
+  rounds: number;
+  /** `most` is what the run would play if nothing stopped it early. */
+  episodes: { done: number; most: number };
+  best: { id: string; train_score: number } | null;
+  winner: string | null;
+  /** Null where an answer left it unknown. */
+  spent: { usd: number | null; tokens: number | null };
+  /** `charged` also counts the calls that were never answered. */
+  budget: { usd: number | null; tokens: number | null; charged_usd: number; charged_tokens: number };
+  scripted: boolean;
+  hold: ShownHold | null;
+  held_episodes: HeldEpisode[];
+  last_retry: { at: string; cause: string } | null;
+  workers: { id: string; host: string; pid: number }[];
+  temporal_ui: string | null;
+  created_at: string;
+}
+
+export const STATE_WORDS: Record<Status["status"], string> = {
+  running: "running",
+  held: "on hold",
+  paused: "paused",
+  no_worker: "no worker is alive",
+  completed: "completed",
+  cancelled: "cancelled",
+};
+
+export function showHold(hold: Hold, runId: string, episode = "EPISODE"): ShownHold {
+  const way_out = hold.wayOut.replaceAll("<run>", runId).replaceAll("<episode>", episode);
+  return { cause: hold.cause, message: hold.message, way_out };
+}
+
+const LEFT_BEHIND = "The run will not come back to it. Look in the service for what became of its write.";
+
+/** An episode that the run has left behind waits for nobody, and is listed only for a write of unknown outcome. */
+async function heldEpisodes(store: Store, run: Run): Promise<HeldEpisode[]> {
+  const held: HeldEpisode[] = [];
+  for (const { id, task, hold, phase } of await listEpisodes(store, run.id, { state: "held" })) {
+    const send = await findUnknownSend(store, run.id, id);
+    const leftBehind = isOver(run) || (isCutShort(run) && phase !== "sealed");
+    if (!hold || (leftBehind && !send)) continue;
+    const request = send && JSON.parse(send.request);
+    const write = send && { tool: request.name, arguments: request.arguments, sent_at: send.sent_at };
+    const shown = showHold(leftBehind ? { ...hold, wayOut: LEFT_BEHIND } : hold, run.id, id);
+    held.push({ episode: id, task, ...shown, write });
+  }
+  return held;
+}
+
+async function roundOf(store: Store, run: Run, phase: Status["phase"]): Promise<number> {
+  const closed = run.closedRound ?? 0;
+  if (phase !== "search" || closed >= run.experiment.algorithm.rounds) return closed;
+  return closed + Number(run.stopReason === null || (await hasBegun(store, run.id, closed + 1)));
+}
+
+/** The plan's episodes, and those that `--from` brought beside the baseline's. */
+async function plannedEpisodes(store: Store, run: Run): Promise<number> {
+  const planned = mostEpisodes(run.experiment, run.splits, run.job);
+  if (run.from === null) return planned;
+  const { inherited } = await store
+    .selectFrom("episodes")
+    .select((select) => select.fn.countAll().as("inherited"))
+    .where((where) => where.and({ run_id: run.id, evaluation: BASELINE_EVALUATION }))
+    .where("candidate", "<>", IDLE)
+    .where((where) => where("candidate", "<>", BASELINE).or("phase", "<>", "search"))
+    .executeTakeFirstOrThrow();
+  return planned + Number(inherited);
+}
+
+async function phaseOf(store: Store, run: Run): Promise<Status["phase"]> {
+  if (run.state === "completed") return "finished";
+  if (run.job.kind === "eval") return "evaluation";
+  if (run.winner !== null) return "test";
+  if (run.closedRound === null) return "baseline";
+  return run.stopReason && (await lastListed(store, run.id))?.phase === "finals" ? "finals" : "search";
+}
+
+async function lastRetry(store: Store, runId: string): Promise<Status["last_retry"]> {
+  const retries = store
+    .selectFrom("events")
+    .select(["at", "event"])
+    .where("run_id", "=", runId)
+    .where("kind", "=", "retry");
+  const row = await retries.orderBy("id", "desc").limit(1).executeTakeFirst();
+  return row ? { at: row.at, cause: JSON.parse(row.event).cause } : null;
+}
+
+/** Reads only the store. */
+export async function readStatus(store: Store, run: Run): Promise<Status> {
+  const { experiment } = run;
+  const usage = await listUsage(store, run.id);
+  const workers = await listWorkers(store, run.id);
+  const alive = workers.filter((worker) => worker.presence === "alive");
+  const best = byTrainScore(await listCandidates(store, run.id))[0];
+  const phase = await phaseOf(store, run);
+  const done = await countEpisodes(store, run.id, { state: "done" });
+  const waiting = run.paused
+    ? "paused"
+    : run.state === "running" && alive.length === 0
+      ? "no_worker"
+      : run.state;
+  const toCome = run.winner === null ? null : await countEpisodes(store, run.id);
+  const { usd, tokens } = charged(usage);
+  return {
+    run_id: run.id,
+    job: run.job.kind,
+    benchmark: run.provenance.benchmark,
+    status: isOver(run) ? run.state : waiting,
+    phase,
+    round: await roundOf(store, run, phase),
+    rounds: run.job.kind === "run" ? experiment.algorithm.rounds : 0,
+    episodes: {
+      done,
+      most: run.state === "completed" ? done : Math.max(done, toCome || (await plannedEpisodes(store, run))),
+    },
+    best: best ? { id: best.id, train_score: best.trainScore ?? 0 } : null,
+    winner: run.winner,
+    spent: spent(usage),
+    budget: { ...experiment.run.budget, charged_usd: usd, charged_tokens: tokens },
+    scripted: usage.some((row) => row.calls_scripted > 0),
+    hold: run.hold?.scope === "run" ? showHold(run.hold, run.id) : null,
+    held_episodes: await heldEpisodes(store, run),
+    last_retry: await lastRetry(store, run.id),
+    workers: alive.map(({ id, host, pid }) => ({ id, host, pid })),
+    temporal_ui: workers[0]?.link ?? null,
+    created_at: run.createdAt,
+  };
+}
