@@ -14,7 +14,7 @@ const onTest = (row: EpisodesTable) =>
   row.phase === "sealed" && row.candidate === "c0" && row.termination === "user_stop";
 const unchanged = () => ({});
 
-/** Also mends the digest in the episode's own row, so that only history can tell. */
+/** Also fixes the digest in the episode's own row, so that only history can tell. */
 function rewriteOutcome(archive: Forgery, id: string, change: (text: string) => string): void {
   const { outcome } = archive.change(
     "transcripts",

@@ -34,7 +34,7 @@ async function cluster() {
 }
 
 /** An answer of the Target's that costs $0.10. */
-function dear() {
+function costly() {
   const asked = { body: { model: "m", messages: [] }, text: "", headers: {}, path: "" };
   const usage = { prompt_tokens: 10_000, completion_tokens: 0 };
   return respond(200, { ...completion(asked, { content: "wrong" }), usage });
@@ -69,7 +69,7 @@ describe.skipIf(!POSTGRES)(`a cluster (${NEEDS_POSTGRES})`, () => {
 
     q.requests.length = 0;
     const capping = allServe("capped");
-    q.hook = ({ role }) => capping.then(() => (role === "target" ? dear() : undefined));
+    q.hook = ({ role }) => capping.then(() => (role === "target" ? costly() : undefined));
     const capped = Promise.all([allServe("r1"), ...hosts.map((host) => host.logged("capped", "held"))]).then(
       async () => (await fetch(`http://${metrics}/metrics`)).text(),
     );

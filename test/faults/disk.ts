@@ -6,11 +6,11 @@ import { serverFile } from "../../src/control/temporal/server-state.js";
 import { codeOf } from "../../src/core/errors.js";
 import type { Ended } from "../support/pawl.js";
 import { crash } from "./kills.js";
-import type { Fault } from "./ordeal.js";
-import { RUN, type Subject } from "./subject.js";
+import type { Fault } from "./scenario.js";
+import { RUN, type TestRun } from "./test-run.js";
 
 const WAL = { header: 32, frameHeader: 24 };
-const mounted = new WeakSet<Subject>();
+const mounted = new WeakSet<TestRun>();
 
 function expectClearError({ status, stderr }: Ended, words: RegExp): void {
   expect(status, stderr).toBe(1);
@@ -18,31 +18,31 @@ function expectClearError({ status, stderr }: Ended, words: RegExp): void {
   expect(stderr).not.toMatch(/^\s+at .*:\d+:\d+|Pawl failed/m);
 }
 
-async function expectStop(subject: Subject): Promise<void> {
-  subject.signalHosts("SIGCONT");
-  subject.gate.open();
-  for (const ended of await subject.ended()) {
+async function expectStop(run: TestRun): Promise<void> {
+  run.signalHosts("SIGCONT");
+  run.gate.open();
+  for (const ended of await run.ended()) {
     expectClearError(ended, /disk is full|no space left|file too large/i);
     expect(ended.stderr).toContain(`pawl resume ${RUN}`);
   }
-  await subject.leftNoProcess();
+  await run.leftNoProcess();
 }
 
-async function goOn(subject: Subject): Promise<undefined> {
-  subject.ledger.excuseUnstored();
-  expect(await subject.sandbox.json(["status", RUN])).toMatchObject({ status: "no_worker" });
-  subject.resume();
+async function goOn(run: TestRun): Promise<undefined> {
+  run.ledger.excuseUnstored();
+  expect(await run.sandbox.json(["status", RUN])).toMatchObject({ status: "no_worker" });
+  run.resume();
 }
 
 /** The worker's writes fail, though the disk has room and the server goes on. */
 export const fileSizeLimit: Fault = {
   kind: "no file can grow",
-  async strike(subject) {
-    for (const { child } of subject.hosts) {
+  async inject(run) {
+    for (const { child } of run.hosts) {
       expect(spawnSync("prlimit", ["--pid", String(child.pid), "--fsize=1"]).status).toBe(0);
     }
-    await expectStop(subject);
-    return goOn(subject);
+    await expectStop(run);
+    return goOn(run);
   },
 };
 
@@ -57,27 +57,26 @@ function fill(file: string): void {
 /** Without the right to mount a small disk, this falls back on the file-size limit. */
 export const diskFull: Fault = {
   kind: "the disk full",
-  prepare(subject) {
-    const { home } = subject.sandbox;
+  prepare(run) {
+    const { home } = run.sandbox;
     mkdirSync(home);
     if (spawnSync("mount", ["-t", "tmpfs", "-o", "size=96m", "tmpfs", home]).status !== 0) {
       console.error("A tmpfs cannot be mounted, so a file-size limit stands in for the full disk.");
       return;
     }
-    mounted.add(subject);
-    subject.cleanUps.push(() => spawnSync("umount", ["--lazy", home]));
+    mounted.add(run);
+    run.cleanUps.push(() => spawnSync("umount", ["--lazy", home]));
   },
-  async strike(subject) {
-    if (!mounted.has(subject)) return fileSizeLimit.strike(subject);
-    const ballast = join(subject.sandbox.home, "ballast");
+  async inject(run) {
+    if (!mounted.has(run)) return fileSizeLimit.inject(run);
+    const ballast = join(run.sandbox.home, "ballast");
     fill(ballast);
-    await expectStop(subject);
+    await expectStop(run);
     fill(ballast);
-    subject.serve();
-    for (const ended of await subject.ended())
-      expectClearError(ended, /disk (has room|is full)|no space left/i);
+    run.serve();
+    for (const ended of await run.ended()) expectClearError(ended, /disk (has room|is full)|no space left/i);
     rmSync(ballast);
-    return goOn(subject);
+    return goOn(run);
   },
 };
 
@@ -95,14 +94,14 @@ function loseUnsynced(database: string, share: number): void {
   rmSync(`${database}-shm`);
 }
 
-function afterCrash(kind: string, damage: (subject: Subject, home: string) => unknown): Fault {
+function afterCrash(kind: string, damage: (run: TestRun, home: string) => unknown): Fault {
   return {
     kind: `half-written: ${kind}`,
-    async strike(subject) {
-      await crash(subject, "any");
-      await subject.leftNoProcess();
-      await damage(subject, subject.sandbox.home);
-      subject.resume();
+    async inject(run) {
+      await crash(run, "any");
+      await run.leftNoProcess();
+      await damage(run, run.sandbox.home);
+      run.resume();
     },
   };
 }
@@ -114,13 +113,12 @@ export const halfWritten = {
     loseUnsynced(serverFile(home, "db"), random());
   }),
   serverState: afterCrash("temporal.json", ({ random }, home) => cut(serverFile(home, "json"), random())),
-  serverDatabase: afterCrash("temporal.db", async (subject, home) => {
+  serverDatabase: afterCrash("temporal.db", async (run, home) => {
     const file = serverFile(home, "db");
     for (const suffix of ["-wal", "-shm"]) rmSync(file + suffix, { force: true });
     truncateSync(file, 6_000);
-    subject.serve();
-    for (const ended of await subject.ended())
-      expectClearError(ended, /temporal\.db is damaged, move it away/);
+    run.serve();
+    for (const ended of await run.ended()) expectClearError(ended, /temporal\.db is damaged, move it away/);
     rmSync(file);
   }),
   /** For the phase in which the result is written. */

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { PHASES } from "./moments.js";
-import { endure, runUndisturbed, SEED, type Undisturbed } from "./ordeal.js";
 import { PARTS } from "./plan.js";
+import { runScenario, runUndisturbed, SEED, type Undisturbed } from "./scenario.js";
 import { Tally } from "./tally.js";
 
 const LEAST_FAULTS = 200;
@@ -38,7 +38,7 @@ describe.skipIf(process.platform !== "linux")(`the fault suite, with seed ${SEED
           concurrent: false,
           timeout: RUN_MS,
         }, async () => {
-          expect((await endure(run, undisturbed, tally)).hits).not.toEqual([]);
+          expect((await runScenario(run, undisturbed, tally)).hits).not.toEqual([]);
         });
       }
     });

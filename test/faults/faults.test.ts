@@ -6,8 +6,8 @@ import { Sandbox, until } from "../support/pawl.js";
 import { diskFull } from "./disk.js";
 import { bridgeRubbish, toolDiffers } from "./engine.js";
 import { ctrlC, kill } from "./kills.js";
-import { endure, type Ordeal, runUndisturbed, type Undisturbed } from "./ordeal.js";
 import { cutBodies, flaky, keyRevoked, outage } from "./outages.js";
+import { type FaultScenario, runScenario, runUndisturbed, type Undisturbed } from "./scenario.js";
 import { asleep, clockSetBack, IMPATIENT, SHORT_SLEEP, takeOver } from "./suspensions.js";
 
 // The suite finds its own processes in /proc.
@@ -17,14 +17,14 @@ describe.skipIf(process.platform !== "linux").concurrent("a run ends as an undis
     undisturbed = await runUndisturbed();
   });
 
-  async function endureAll(ordeal: Ordeal) {
-    const endured = await endure(ordeal, undisturbed);
-    expect(endured.hits).toHaveLength(ordeal.faults.length);
-    return endured;
+  async function runWithEveryFault(scenario: FaultScenario) {
+    const outcome = await runScenario(scenario, undisturbed);
+    expect(outcome.hits).toHaveLength(scenario.faults.length);
+    return outcome;
   }
 
   test("after SIGKILL in the middle of conversations, and only calls without a stored reply are sent again", async () => {
-    const { result, requests } = await endureAll({
+    const { result, requests } = await runWithEveryFault({
       seed: 1,
       faults: [
         [kill.cli, "conversing"],
@@ -42,7 +42,7 @@ describe.skipIf(process.platform !== "linux").concurrent("a run ends as an undis
   }, 600_000);
 
   test("after a sleep past every timeout, a failing endpoint, a clock set back and a takeover", async () => {
-    const { result } = await endureAll({
+    const { result } = await runWithEveryFault({
       ...IMPATIENT,
       seed: 2,
       faults: [
@@ -55,11 +55,11 @@ describe.skipIf(process.platform !== "linux").concurrent("a run ends as an undis
       ],
     });
     expect(result.incidents).toMatchObject({ crashes: 0, holds: 0 });
-    await endureAll({ seed: 3, faults: [[takeOver, "conversing"]] });
+    await runWithEveryFault({ seed: 3, faults: [[takeOver, "conversing"]] });
   }, 600_000);
 
   test("after a revoked key, a full disk and a tool that differs from the journal", async () => {
-    await endureAll({
+    await runWithEveryFault({
       seed: 4,
       faults: [
         [keyRevoked, "proposing"],

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isModelCall, type StoredStep } from "./store-view.js";
-import { ROUNDS, type Subject } from "./subject.js";
+import { ROUNDS, type TestRun } from "./test-run.js";
 
 export const PHASES = [
   "conversing",
@@ -40,35 +40,32 @@ export function momentsOf(phase: Phase, steps: readonly StoredStep[]): Moment[] 
 
 /** Lets the run go on until a call meets `wanted`, and returns its phase; null if no call was left. */
 export async function reachCall(
-  subject: Subject,
+  run: TestRun,
   wanted: (steps: StoredStep[]) => boolean,
 ): Promise<Phase | null> {
-  const { gate, store } = subject;
+  const { gate, store } = run;
   gate.open((call) => wanted(call.steps));
-  await subject.waitFor(
-    "a call",
-    () => !gate.isOpen || store.has("select 1 from runs where finished_at > ''"),
-  );
+  await run.waitFor("a call", () => !gate.isOpen || store.has("select 1 from runs where finished_at > ''"));
   const step = gate.waiting[0]?.steps[0];
   gate.close();
   return step ? phaseOf(step) : null;
 }
 
 /** These phases last for milliseconds, so the hosts are stopped there. The fault kills them or wakes them. */
-async function reachMark(subject: Subject, phase: Phase, mark: string): Promise<Phase | null> {
-  const { gate, store } = subject;
+async function reachMark(run: TestRun, phase: Phase, mark: string): Promise<Phase | null> {
+  const { gate, store } = run;
   const isThere = (): boolean => store.has(`select 1 from runs where ${mark}`);
   gate.open(({ steps }) => phase === "freezing" && steps.some((step) => step.sealed));
-  await subject.waitFor(phase, async () => {
+  await run.waitFor(phase, async () => {
     for (let looks = 0; looks < 2_000 && !isThere(); looks++) await sleep(1);
     if (!isThere()) return false;
-    await sleep(subject.random() * 10);
-    subject.signalHosts("SIGSTOP");
+    await sleep(run.random() * 10);
+    run.signalHosts("SIGSTOP");
     return true;
   });
   gate.close();
-  if (subject.hosts.some((host) => host.child.exitCode !== null)) {
-    subject.signalHosts("SIGCONT");
+  if (run.hosts.some((host) => host.child.exitCode !== null)) {
+    run.signalHosts("SIGCONT");
     return null;
   }
   const testing = store.has("select 1 from episodes where phase = 'sealed' and started_at is not null");
@@ -76,12 +73,12 @@ async function reachMark(subject: Subject, phase: Phase, mark: string): Promise<
 }
 
 /** Brings the run to a moment, or to its next call if it is past that. Returns the phase that it is then in. */
-export function reach(subject: Subject, moment: Moment): Promise<Phase | null> {
-  if ("mark" in moment) return reachMark(subject, moment.phase, moment.mark);
+export function reach(run: TestRun, moment: Moment): Promise<Phase | null> {
+  if ("mark" in moment) return reachMark(run, moment.phase, moment.mark);
   const { journal, number } = moment.step;
-  const passed = subject.store.journals().some(({ id, next }) => id === journal && next > number);
+  const passed = run.store.journals().some(({ id, next }) => id === journal && next > number);
   return reachCall(
-    subject,
+    run,
     (steps) => passed || steps.some((step) => step.journal === journal && step.number >= number),
   );
 }

@@ -3,8 +3,8 @@ import { expect } from "vitest";
 import { type RawReply, respond } from "../../src/cli/demo/endpoint.js";
 import type { HoldCause } from "../../src/core/hold.js";
 import { reachCall } from "./moments.js";
-import type { Fault } from "./ordeal.js";
-import { RUN, type Subject } from "./subject.js";
+import type { Fault } from "./scenario.js";
+import { RUN, type TestRun } from "./test-run.js";
 
 const FLAKY_CALLS = 30;
 
@@ -21,13 +21,13 @@ const PASSING = [
 
 export const flaky: Fault = {
   kind: "30% of answers 429 or 5xx",
-  async strike(subject) {
-    const { gate, random } = subject;
+  async inject(run) {
+    const { gate, random } = run;
     const pick = () => PASSING[Math.floor(random() * PASSING.length)];
     gate.waiting.shift()?.answer(pick());
     gate.meddle = () => (random() < 0.3 ? pick() : undefined);
     let calls = 0;
-    await reachCall(subject, () => ++calls > FLAKY_CALLS);
+    await reachCall(run, () => ++calls > FLAKY_CALLS);
     gate.meddle = null;
   },
 };
@@ -35,7 +35,7 @@ export const flaky: Fault = {
 function spoil(kind: string, raw: RawReply["raw"]): Fault {
   return {
     kind,
-    async strike({ gate }) {
+    async inject({ gate }) {
       for (const call of gate.take()) call.answer({ raw });
     },
   };
@@ -49,7 +49,7 @@ export const cutBodies = spoil("cut bodies", (response) => {
   response.write('{"choices": [{"message": {"content": "I have', () => response.destroy());
 });
 
-async function goDown({ gate, ledger }: Subject): Promise<void> {
+async function goDown({ gate, ledger }: TestRun): Promise<void> {
   await gate.goDown();
   ledger.excuseUnstored();
 }
@@ -57,23 +57,23 @@ async function goDown({ gate, ledger }: Subject): Promise<void> {
 export function outage(seconds: number): Fault {
   return {
     kind: `the endpoint down for ${seconds} s`,
-    async strike(subject) {
-      await goDown(subject);
+    async inject(run) {
+      await goDown(run);
       await sleep(seconds * 1000);
-      await subject.gate.listen();
+      await run.gate.listen();
     },
   };
 }
 
 /** Expects Pawl to exit on a hold that names its cause, and returns `pawl status`. */
-export async function expectHold(subject: Subject, cause: HoldCause, words: RegExp) {
-  subject.gate.open();
-  for (const { status, stderr } of await subject.ended()) {
+export async function expectHold(run: TestRun, cause: HoldCause, words: RegExp) {
+  run.gate.open();
+  for (const { status, stderr } of await run.ended()) {
     expect(status, stderr).toBe(3);
     expect(stderr).toMatch(words);
     expect(stderr).toMatch(new RegExp(`pawl (resume|resolve) ${RUN}`));
   }
-  const status = await subject.sandbox.json(["status", RUN]);
+  const status = await run.sandbox.json(["status", RUN]);
   expect(status.status).toBe("held");
   expect(status.hold ?? status.held_episodes[0]).toMatchObject({ cause });
   return status;
@@ -82,22 +82,22 @@ export async function expectHold(subject: Subject, cause: HoldCause, words: RegE
 /** For a run with a short `run.outage_seconds`. */
 export const downForGood: Fault = {
   kind: "the endpoint down for good",
-  async strike(subject) {
-    await goDown(subject);
-    await expectHold(subject, "endpoint_down", /has failed for \d+ s/);
-    await subject.gate.listen();
-    subject.resume();
+  async inject(run) {
+    await goDown(run);
+    await expectHold(run, "endpoint_down", /has failed for \d+ s/);
+    await run.gate.listen();
+    run.resume();
   },
 };
 
 function refuse(kind: string, reply: RawReply, words: RegExp): Fault {
   return {
     kind,
-    async strike(subject) {
-      subject.gate.meddle = () => reply;
-      await expectHold(subject, "endpoint_refused", words);
-      subject.gate.meddle = null;
-      subject.resume();
+    async inject(run) {
+      run.gate.meddle = () => reply;
+      await expectHold(run, "endpoint_refused", words);
+      run.gate.meddle = null;
+      run.resume();
     },
   };
 }

@@ -9,7 +9,6 @@ import {
 } from "./engine.js";
 import { ctrlC, kill, killWhileResuming } from "./kills.js";
 import type { Phase } from "./moments.js";
-import type { Fault, Ordeal } from "./ordeal.js";
 import {
   cutBodies,
   downForGood,
@@ -20,6 +19,7 @@ import {
   quotaSpent,
   resetSockets,
 } from "./outages.js";
+import type { Fault, FaultScenario } from "./scenario.js";
 import {
   asleep,
   clockSetBack,
@@ -30,7 +30,7 @@ import {
   takeOver,
 } from "./suspensions.js";
 
-type Run = Omit<Ordeal, "seed">;
+type Run = Omit<FaultScenario, "seed">;
 
 const CALLING: Phase[] = ["conversing", "judging", "sealed test", "proposing", "conversing"];
 const UNCALLING: Phase[] = ["freezing", "writing the result", "freezing", "writing the result"];
@@ -59,7 +59,7 @@ function kills(turn: number): Run {
   };
 }
 
-const SPOILT = [flaky, cutBodies, resetSockets, cutBodies];
+const BAD_ANSWERS = [flaky, cutBodies, resetSockets, cutBodies];
 
 /** The whole suite: its parts, and the runs of each. */
 export const PARTS: Record<string, Run[]> = {
@@ -77,10 +77,10 @@ export const PARTS: Record<string, Run[]> = {
     },
   ],
   endpoint: [
-    { faults: deal([outage(60), ...times(4, ...SPOILT), ...times(3, outage(2))]) },
+    { faults: deal([outage(60), ...times(4, ...BAD_ANSWERS), ...times(3, outage(2))]) },
     {
       set: { ...IMPATIENT.set, "run.outage_seconds": 600 },
-      faults: deal(times(3, hungSockets, ...SPOILT.slice(1))),
+      faults: deal(times(3, hungSockets, ...BAD_ANSWERS.slice(1))),
     },
     { set: { "run.outage_seconds": 3 }, faults: deal(times(3, downForGood, keyRevoked, quotaSpent)) },
   ],

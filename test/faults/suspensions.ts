@@ -2,8 +2,8 @@ import { appendFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { expect } from "vitest";
-import type { Fault } from "./ordeal.js";
-import { RUN, type Setting, type Subject } from "./subject.js";
+import type { Fault } from "./scenario.js";
+import { RUN, type Setting, type TestRun } from "./test-run.js";
 
 const STALE = "This reply went to a worker that had lost its claim.";
 
@@ -25,13 +25,13 @@ export const SHORT_SLEEP = 17;
 export function asleep(seconds: number): Fault {
   return {
     kind: `every process asleep for ${seconds} s`,
-    async strike(subject) {
-      for (const call of subject.gate.take()) call.answer();
-      await sleep(subject.random() * 15);
-      subject.signalHosts("SIGSTOP");
-      subject.signal("SIGSTOP", "any");
+    async inject(run) {
+      for (const call of run.gate.take()) call.answer();
+      await sleep(run.random() * 15);
+      run.signalHosts("SIGSTOP");
+      run.signal("SIGSTOP", "any");
       await sleep(seconds * 1000);
-      subject.signal("SIGCONT", "any");
+      run.signal("SIGCONT", "any");
       // Temporal now times out the activities, whose calls are still in flight.
       await sleep(2_000);
     },
@@ -39,30 +39,30 @@ export function asleep(seconds: number): Fault {
 }
 
 /** On SQLite, a process that is stopped in the middle of a write keeps the store to itself. */
-async function stopBetweenWrites(subject: Subject): Promise<void> {
-  await subject.waitFor("a moment between writes", async () => {
-    subject.signalHosts("SIGSTOP");
+async function stopBetweenWrites(run: TestRun): Promise<void> {
+  await run.waitFor("a moment between writes", async () => {
+    run.signalHosts("SIGSTOP");
     await sleep(100);
-    if (subject.store.tryWrite("update runs set id = id")) return true;
-    subject.signalHosts("SIGCONT");
+    if (run.store.tryWrite("update runs set id = id")) return true;
+    run.signalHosts("SIGCONT");
     return false;
   });
 }
 
 export const takeOver: Fault = {
   kind: "SIGSTOP: a worker, until another has taken over",
-  async strike(subject) {
-    const { gate, ledger, store } = subject;
-    await stopBetweenWrites(subject);
-    const sleepers = subject.hosts.map(({ key }) => key);
+  async inject(run) {
+    const { gate, ledger, store } = run;
+    await stopBetweenWrites(run);
+    const sleepers = run.hosts.map(({ key }) => key);
     const begun = ledger.due().filter(({ worker }) => worker !== null);
     // An episode that is done may be claimed still, and nobody takes that over.
     const claims = store.journals().filter(({ id }) => begun.some(({ journal }) => journal === id));
     for (const { digest } of begun) ledger.excuse(digest);
     const sent = gate.take();
 
-    subject.serve();
-    await subject.waitFor("the takeover", () =>
+    run.serve();
+    await run.waitFor("the takeover", () =>
       claims.every(({ id, claim }) =>
         store.has("select 1 from journals where id = ? and claim > ?", id, claim),
       ),
@@ -72,10 +72,8 @@ export const takeOver: Fault = {
     const beats = () =>
       claims.map(({ worker }) => store.rows("select seen_at from workers where id = ?", worker));
     const asleep = beats();
-    subject.signalHosts("SIGCONT");
-    await subject.waitFor("the wake", () =>
-      beats().every((beat, at) => !isDeepStrictEqual(beat, asleep[at])),
-    );
+    run.signalHosts("SIGCONT");
+    await run.waitFor("the wake", () => beats().every((beat, at) => !isDeepStrictEqual(beat, asleep[at])));
     await sleep(1_000);
 
     expect(store.steps().filter(({ reply }) => reply.includes(STALE))).toEqual([]);
@@ -89,16 +87,16 @@ export const takeOver: Fault = {
 
 export const stopInWrite: Fault = {
   kind: "SIGSTOP: a worker, in the middle of a write",
-  async strike(subject) {
-    const { gate, store } = subject;
+  async inject(run) {
+    const { gate, store } = run;
     for (let tries = 0; tries < 200; tries++) {
       gate.waiting.shift()?.answer();
-      await sleep(subject.random() * 4);
-      subject.signalHosts("SIGSTOP");
+      await sleep(run.random() * 4);
+      run.signalHosts("SIGSTOP");
       await sleep(30);
       const locked = !store.tryWrite("update runs set id = id");
-      const refused = locked && (await subject.start(["resume", RUN]).ended);
-      subject.signalHosts("SIGCONT");
+      const refused = locked && (await run.start(["resume", RUN]).ended);
+      run.signalHosts("SIGCONT");
       if (!refused) continue;
       expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining("is locked") });
       return true;
@@ -110,15 +108,15 @@ export const stopInWrite: Fault = {
 /** Leaves the run with two workers, each of which has some of its episodes. */
 export const secondWorker: Fault = {
   kind: "a second `resume` beside the first",
-  async strike(subject) {
-    const { pid } = subject.serve().child;
-    await subject.waitFor("the worker", () => subject.store.has("select 1 from workers where pid = ?", pid));
+  async inject(run) {
+    const { pid } = run.serve().child;
+    await run.waitFor("the worker", () => run.store.has("select 1 from workers where pid = ?", pid));
   },
 };
 
 export const clockSetBack: Fault = {
   kind: "the clock set back an hour",
-  async strike({ staged }) {
+  async inject({ staged }) {
     appendFileSync(staged.hours, "1");
   },
 };

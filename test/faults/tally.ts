@@ -1,5 +1,5 @@
 import { PHASES, type Phase } from "./moments.js";
-import type { Subject } from "./subject.js";
+import type { TestRun } from "./test-run.js";
 
 function distribution(what: string, seconds: number[], target: number): string {
   if (seconds.length === 0) return `${what}: not measured`;
@@ -16,7 +16,7 @@ export class Tally {
   readonly #secondsToStop: number[] = [];
   readonly #totals = { runs: 0, sent: 0, repeated: 0 };
 
-  add({ resumed, gate, ledger, secondsToStop }: Subject, hits: Tally["hits"]): void {
+  add({ resumed, gate, ledger, secondsToStop }: TestRun, hits: Tally["hits"]): void {
     this.hits.push(...hits);
     this.#secondsToStop.push(...secondsToStop);
     for (const { key, startedAt } of resumed) {
@@ -29,7 +29,7 @@ export class Tally {
     this.#totals.repeated += repeated;
   }
 
-  /** In Markdown, as docs/faults.md has it. */
+  /** In Markdown. docs/faults.md has its totals. */
   text(): string {
     const line = (cells: unknown[]) => `| ${cells.join(" | ")} |`;
     const row = (name: string, hits: Tally["hits"]) =>

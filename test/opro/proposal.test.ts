@@ -49,15 +49,24 @@ test("an instruction over the limit is dropped, not cut, and an emoji is one cha
   });
 });
 
-test("whatever the reply, an instruction is trimmed text with no tag in it", () => {
-  const piece = fc.oneof(fc.constantFrom("<INS>", "</INS>", "<IN\0S>", " ", "\n"), fc.string());
-  const property = fc.property(fc.array(piece, { size: "medium" }), (pieces) => {
-    const proposal = read(pieces.join(""));
-    if (proposal.kind === "none") return;
-    expect(proposal.text).toBe(proposal.text.trim());
-    expect(proposal.text).not.toMatch(/^$|<\/?INS>/);
+const piece = fc.oneof(fc.constantFrom("<INS>", "</INS>", "<IN\0S>", " ", "\n"), fc.string());
+const anyReply = fc.array(piece, { size: "medium" }).map((pieces) => pieces.join(""));
+
+test("whatever comes before it, the last closed pair is the instruction", () => {
+  const instruction = fc.stringMatching(/^[A-Z][\w ,.\n]*\.$/);
+  const space = fc.stringMatching(/^[ \n]*$/);
+  const after = fc.stringMatching(/^[\w ]*(<\/INS>)?(<INS>[\w ]*)?$/);
+  const property = fc.property(anyReply, instruction, space, after, (before, text, pad, rest) => {
+    expect(read(`${before}<INS>${pad}${text}${pad}</INS>${rest}`)).toEqual({ kind: "instruction", text });
   });
   fc.assert(property, { seed: 4, numRuns: 500 });
+});
+
+test("whatever the reply, an instruction is trimmed text with no tag in it", () => {
+  const proposals = fc.sample(anyReply, { seed: 4, numRuns: 500 }).map((reply) => read(reply));
+  const texts = proposals.flatMap((proposal) => (proposal.kind === "instruction" ? [proposal.text] : []));
+  expect(texts.length).toBeGreaterThan(50);
+  expect(texts.filter((text) => text !== text.trim() || /^$|<\/?INS>/.test(text))).toEqual([]);
 });
 
 test("ids and names are found as whole words, in any case and beside any script", () => {

@@ -67,14 +67,14 @@ test("a run told to finish on a spent budget sends nothing more, and makes up no
   });
 });
 
-test("a test that the budget cuts short meets winner and baseline alike", async () => {
+test("a test that the budget cuts short costs winner and baseline the same tasks", async () => {
   const q = await quiz();
-  const dear = /about q[89]/;
+  const costly = /about q[89]/;
   q.hook = ({ role, text }) => {
     if (role === "target")
       return costing(
-        dear.test(text) ? 1_000 : 1,
-        text.includes("level 0") && !dear.test(text) ? "wrong" : "right",
+        costly.test(text) ? 1_000 : 1,
+        text.includes("level 0") && !costly.test(text) ? "wrong" : "right",
       );
     return role === "optimiser"
       ? costing(1, "<INS>Answer at level 1.</INS>")

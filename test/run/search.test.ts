@@ -27,7 +27,7 @@ test("patience ends a search that has stopped improving, and a tie keeps the ear
   expect(result).toMatchObject({ selected: "c3", search: { stop_reason: "patience", rounds: 5 } });
 });
 
-test("a simulator that gives nothing holds the run, and once mended is asked again", async () => {
+test("a simulator that gives nothing holds the run, and once fixed is asked again", async () => {
   const q = await quiz();
   q.hook = ({ role }) => (role === "simulator" ? { content: "" } : undefined);
   expect(await q.box.pawl(q.run("r1"))).toMatchObject({

@@ -34,8 +34,8 @@ export interface Setting {
 /** A process that serves the run. */
 export type Host = Started & { key: string; startedAt: number; outcome?: Ended };
 
-/** A run to do harm to: its sandbox, its endpoint, and the processes that serve it. */
-export class Subject {
+/** A run to inject faults into: its sandbox, its endpoint, and the processes that serve it. */
+export class TestRun {
   readonly sandbox = new Sandbox();
   readonly store = new StoreView(this.sandbox.home);
   readonly output = join(this.sandbox.home, "runs", RUN);
