@@ -1,1 +1,1 @@
-"""Plays τ²-bench conversations for Pawl, which answers every question that upstream would put to a model."""
+"""Runs a Python benchmark's own code for Pawl, which answers wherever that code would call a model."""

@@ -20,7 +20,7 @@ def claim_stdio() -> tuple[BinaryIO, BinaryIO]:
 
 
 def end_with_parent() -> None:
-    """The end of stdin ends the bridge, but a tool that hogs the interpreter keeps it from noticing.
+    """The end of stdin ends the bridge, but a tool that holds the interpreter lock keeps it from noticing.
 
     So Linux is asked to kill it. On Windows, Node's job object does the same.
     """

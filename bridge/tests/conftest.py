@@ -1,3 +1,3 @@
-from pawl_bridge import engine
+from pawl_bridge.tau2 import engine
 
 engine.prepare()

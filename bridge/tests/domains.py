@@ -3,8 +3,8 @@ import os
 from functools import cache
 from pathlib import Path
 
-from pawl_bridge.domain import Domain
-from pawl_bridge.line import Json
+from pawl_bridge.channel import Json
+from pawl_bridge.tau2.domain import Domain
 
 DATA = Path(os.environ["TAU2_DATA_DIR"], "tau2")
 

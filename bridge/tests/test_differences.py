@@ -1,4 +1,4 @@
-from pawl_bridge.differences import Write, write_labels
+from pawl_bridge.tau2.differences import Write, write_labels
 
 
 def refund(order: str, card: str = "card_1", items: tuple[str, ...] = ("1", "2")) -> Write:

@@ -12,8 +12,8 @@ from domains import base_tasks, load
 from tau2.data_model.message import ToolCall
 from tau2.utils import get_dict_hash
 
-from pawl_bridge.differences import database_differences
-from pawl_bridge.records import CopyOnTouch
+from pawl_bridge.tau2.differences import database_differences
+from pawl_bridge.tau2.records import CopyOnTouch
 
 ROUNDS = int(os.environ.get("PAWL_TEST_ROUNDS", "2"))
 JUNK = [None, "", "nothing", 0, -1, 2.0, True, [], ["x"], {}, [{"a": 1}], "naïve \ud83d"]

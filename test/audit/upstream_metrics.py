@@ -13,7 +13,7 @@ if folders:
     sys.path.extend(folders)
     import pandas
 
-    from pawl_bridge.engine import prepare
+    from pawl_bridge.tau2.engine import prepare
 
     prepare()
     sys.modules["pandas"] = pandas

@@ -4,8 +4,8 @@ import { dirname } from "node:path";
 import { EnvHttpProxyAgent, fetch } from "undici";
 import writeFileAtomic from "write-file-atomic";
 import { messageOf, SetupError } from "../../core/errors.js";
-import { blobId, isPublished } from "./fingerprint.js";
-import type { DataFile } from "./locate.js";
+import { blobId, isPublished } from "../python/data-files.js";
+import type { Tau2File } from "./locate.js";
 import { COMMIT } from "./published.js";
 
 const UPSTREAM = `https://raw.githubusercontent.com/sierra-research/tau2-bench/${COMMIT}/data`;
@@ -16,7 +16,7 @@ const OTHER_WAYS =
 
 /** Fetches the cache's files that are missing or damaged. Each is written whole, and only once it is checked. */
 export async function downloadMissing(
-  files: readonly DataFile[],
+  files: readonly Tau2File[],
   log: (line: string) => void,
 ): Promise<void> {
   const wanted = files.filter((file) => file.downloaded && !(existsSync(file.path) && isPublished(file)));

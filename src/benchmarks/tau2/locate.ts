@@ -1,15 +1,12 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { InputError } from "../../core/errors.js";
 import { cacheDir } from "../../core/paths.js";
+import type { DataFile } from "../python/data-files.js";
+import { pathFromVariable } from "../python/interpreter.js";
 import { COMMIT, DOMAIN_FILES, type Domain, GUIDELINE_FILES, type Tau2Source } from "./published.js";
 
-export interface DataFile {
-  /** Its path under upstream's `data/`. */
-  name: string;
-  path: string;
-  publishedBlob: string;
+export interface Tau2File extends DataFile {
   /** It belongs to the cache, so Pawl fetches it when it is not there. */
   downloaded: boolean;
 }
@@ -20,12 +17,12 @@ export interface DataLocation {
   guidelines: string;
   /** The user's `data/` folder that holds `folder`, if one does. */
   dataDir: string | null;
-  files: DataFile[];
+  files: Tau2File[];
 }
 
 const DOMAINS = Object.keys(DOMAIN_FILES) as Domain[];
 
-/** Where an experiment's data is, or will be once downloaded. Throws for a setting that points amiss. */
+/** Where an experiment's data is, or will be once downloaded. Throws for a setting that names the wrong place. */
 export function locateData({ domain, dataPath }: Tau2Source): DataLocation {
   const cache = join(cacheDir(), "tau2-data", COMMIT, "tau2");
   const variable = process.env.TAU2_DATA_DIR ? pathFromVariable(process.env.TAU2_DATA_DIR) : null;
@@ -40,7 +37,7 @@ export function locateData({ domain, dataPath }: Tau2Source): DataLocation {
     from: string,
     under: string,
     downloaded: boolean,
-  ): DataFile[] =>
+  ): Tau2File[] =>
     Object.entries(blobs).map(([file, publishedBlob]) => {
       return { name: `tau2/${under}/${file}`, path: join(from, file), publishedBlob, downloaded };
     });
@@ -61,11 +58,6 @@ export function locateData({ domain, dataPath }: Tau2Source): DataLocation {
     dataDir: inCheckout ? resolve(folder, "..", "..", "..") : null,
     files,
   };
-}
-
-/** A shell leaves a quoted `~` as it is. */
-export function pathFromVariable(value: string): string {
-  return resolve(value.replace(/^~(?=$|[\\/])/, homedir));
 }
 
 function checkDataPath(path: string, domain: Domain): string {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Host, Survey, TaskInfo } from "../../core/benchmark.js";
 import { InputError } from "../../core/errors.js";
-import { isPublished } from "./fingerprint.js";
+import { isPublished } from "../python/data-files.js";
 import { ownInterpreter, REFERENCE_ADVICE } from "./interpreter.js";
 import { type DataLocation, locateData } from "./locate.js";
 import { type Domain, NATIVE_SPLITS, type Tau2Source, TELECOM_POOLS } from "./published.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { InputError, messageOf } from "../../core/errors.js";
-import { contentOf } from "./fingerprint.js";
+import { contentOf } from "../python/data-files.js";
 
 const id = z.string().min(1);
 const values = z.record(z.string(), z.unknown());

@@ -2,7 +2,7 @@ import { z } from "zod";
 
 /** What the bridge answers. `bridge/pawl_bridge/server.py` describes its methods. */
 
-export const ERROR_CODES = { wrongEngine: -32001, unreadableData: -32002 };
+export const ERROR_CODES = { wrongEngine: -32001, unreadableData: -32002, serviceDown: -32003 };
 
 const speaker = z.enum(["agent", "customer"]);
 const toolSchema = z.object({
@@ -36,7 +36,7 @@ const turn = z.discriminatedUnion("from", [
   z.object({
     from: speaker,
     text: z.string().nullable(),
-    calls: z.array(z.object({ id: z.string(), name: z.string(), arguments: z.string() })),
+    calls: z.array(z.looseObject({ id: z.string(), name: z.string(), arguments: z.string() })),
   }),
   z.object({
     from: z.literal("tool"),
@@ -50,17 +50,25 @@ const turn = z.discriminatedUnion("from", [
 ]);
 
 const question = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("target"), seed: z.number() }),
+  z.object({
+    kind: z.literal("target"),
+    seed: z.number(),
+    scene: z.string(),
+    /** This task's own, in place of the scene's. */
+    policy: z.string().optional(),
+  }),
   z.object({
     kind: z.literal("simulator"),
     seed: z.number(),
+    /** How many messages of its last request this one begins with. */
+    keptMessages: z.number(),
     newMessages: z.array(chatMessage),
     tools: z.array(toolSchema).optional(),
   }),
   z.object({ kind: z.literal("judge"), messages: z.array(chatMessage), criteria: z.array(z.string()) }),
 ]);
 
-const ending = z.object({
+const outcome = z.object({
   kind: z.literal("outcome"),
   /** Null when Pawl ended the conversation. */
   termination: z
@@ -83,17 +91,16 @@ const ending = z.object({
 export const progress = z.object({
   turns: z.array(turn),
   ms: z.number(),
-  next: z.discriminatedUnion("kind", [question, ending]),
+  next: z.discriminatedUnion("kind", [question, outcome]),
 });
 
 export const loaded = z.object({
   engine: z.object({ name: z.string(), version: z.string(), reference: z.boolean() }),
   instruction: z.string(),
-  policy: z.string(),
-  tools: z.array(toolSchema),
+  scenes: z.record(z.string(), z.object({ policy: z.string(), tools: z.array(toolSchema) })),
 });
 
 export type Question = z.infer<typeof question>;
-export type Ending = z.infer<typeof ending>;
+export type PythonOutcome = z.infer<typeof outcome>;
 export type Progress = z.infer<typeof progress>;
 export type Loaded = z.infer<typeof loaded>;

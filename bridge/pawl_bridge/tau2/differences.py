@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from pawl_bridge.line import Json
-from pawl_bridge.records import CopyOnTouch
+from pawl_bridge.channel import Json
+from pawl_bridge.tau2.records import CopyOnTouch
 
 MOST_DIFFERENCES = 12
 LONGEST_VALUE = 300

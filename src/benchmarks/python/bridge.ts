@@ -36,8 +36,8 @@ export class Bridge {
   #unfinishedLine = "";
   #output = "";
 
-  constructor(python: string) {
-    this.#child = spawn(python, ["-X", "utf8", "-m", "pawl_bridge"], {
+  constructor(python: string, module: string) {
+    this.#child = spawn(python, ["-X", "utf8", "-m", "pawl_bridge", module], {
       cwd: packagePath("bridge"),
       env: environment(),
       windowsHide: true,
@@ -54,7 +54,7 @@ export class Bridge {
         resolve(signal ? `was killed by ${signal}` : `exited with status ${code}`);
       this.#child.on("error", (error) => resolve(`could not start: ${messageOf(error)}`));
       this.#child.on("close", ended);
-      // Its last words are worth a moment, but a process that it started may keep the pipes open.
+      // Waits briefly for its last output, since a process that it started may keep the pipes open.
       this.#child.on("exit", (code, signal) => setTimeout(ended, WATCH_MS, code, signal).unref());
     }).then((how) => {
       clearInterval(watch);
@@ -126,7 +126,7 @@ export class Bridge {
         return;
       }
     } catch {
-      // Rubbish is kept with the rest of the output, in case it explains a failure.
+      // Any other line is kept with the rest of the output, in case it explains a failure.
     }
     this.#keep(`${line}\n`);
   }

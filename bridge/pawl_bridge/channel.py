@@ -1,5 +1,6 @@
-"""One conversation's line to Pawl."""
+"""One conversation's connection to Pawl. `src/benchmarks/python/protocol.ts` has each message's schema."""
 
+import json
 import time
 from collections.abc import Callable
 from queue import SimpleQueue
@@ -12,7 +13,15 @@ class Abandoned(BaseException):
     """Pawl has left the conversation. No `Exception`, since upstream catches those."""
 
 
-class Line:
+class Ended(BaseException):
+    """A model ended the conversation. Pawl knows why, unless this has a termination and a reason."""
+
+    def __init__(self, termination: str | None = None, reason: str | None = None) -> None:
+        self.termination = termination
+        self.reason = reason
+
+
+class Channel:
     def __init__(self, request_id: int, respond: Callable[[int, Json], None]) -> None:
         self.request_id = request_id
         self._respond = respond
@@ -21,19 +30,21 @@ class Line:
         self._reported_seconds = 0.0
 
     def tell(self, turn: Json) -> None:
-        """Adds a turn that Pawl did not supply itself. It travels with the next question."""
+        """Adds any turn but the Target's own replies to the transcript. It travels with the next question."""
         self._turns.append(turn)
 
     def ask(self, question: Json) -> Json:
-        self.finish(question)
+        self.send(question)
         answer = self._answers.get()
         if answer is None:
             raise Abandoned
         self.request_id, reply = answer
+        if "ended" in reply:
+            raise Ended
         return reply
 
-    def finish(self, following: Json) -> None:
-        """Answers the open request."""
+    def send(self, following: Json) -> None:
+        """Answers the open request, with a question or the outcome."""
         seconds = time.thread_time()
         ms = (seconds - self._reported_seconds) * 1000
         turns, self._turns, self._reported_seconds = self._turns, [], seconds
@@ -44,3 +55,14 @@ class Line:
 
     def abandon(self) -> None:
         self._answers.put(None)
+
+
+def arguments_of(call: Json, fault: str) -> Json:
+    """A model's tool call has its arguments as text. `fault` is the termination if they are no object."""
+    try:
+        arguments = json.loads(call["arguments"].strip() or "{}")
+    except (ValueError, RecursionError):
+        arguments = None
+    if not isinstance(arguments, dict):
+        raise Ended(fault, f"The arguments of {call['name']} cannot be read as a JSON object.")
+    return arguments

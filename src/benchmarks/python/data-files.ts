@@ -3,7 +3,13 @@ import { readFileSync, statSync } from "node:fs";
 import { digest } from "../../core/digest.js";
 import { codeOf, InputError, messageOf } from "../../core/errors.js";
 import { HoldError } from "../../core/hold.js";
-import type { DataFile } from "./locate.js";
+
+export interface DataFile {
+  /** Its path in the benchmark's own repository, which is the same on every host. */
+  name: string;
+  path: string;
+  publishedBlob: string;
+}
 
 /** The id that git gives a file with this content. */
 export function blobId(content: Uint8Array): string {

@@ -7,7 +7,7 @@ from typing import Any
 
 from tau2.environment import environment
 
-from pawl_bridge.records import CopyOnTouch, SharedRecords
+from pawl_bridge.tau2.records import CopyOnTouch, SharedRecords
 
 
 class FastEnvironments:

@@ -11,10 +11,15 @@ from tau2.evaluator import evaluator_nl_assertions
 from tau2.orchestrator.orchestrator import Orchestrator
 from tau2.user import user_simulator
 
-from pawl_bridge import engine, wire
-from pawl_bridge.domain import Domain
-from pawl_bridge.findings import findings
-from pawl_bridge.line import Json, Line
+from pawl_bridge.channel import Channel, Ended, Json, arguments_of
+from pawl_bridge.tau2 import engine, wire
+from pawl_bridge.tau2.domain import Domain
+from pawl_bridge.tau2.findings import findings
+
+REASONS = {
+    "max_steps": "The conversation reached the {steps} steps of agent.max_steps.",
+    "too_many_errors": "The conversation reached τ²'s limit of failed tool calls.",
+}
 
 _current = threading.local()
 
@@ -28,10 +33,6 @@ def trial_seed(seed: int, trial: int) -> int:
     """As `tau2 run --seed` draws them. The first trial is 0."""
     draws = random.Random(seed)
     return [draws.randint(0, 1_000_000) for _ in range(trial + 1)][-1]
-
-
-class Ended(BaseException):
-    """A model ended the conversation. Pawl knows why, unless this has a termination and a reason."""
 
 
 class InOrder(Orchestrator):
@@ -63,9 +64,9 @@ class Agent:
 
 
 class Conversation:
-    def __init__(self, domain: Domain, line: Line, params: Json) -> None:
+    def __init__(self, domain: Domain, channel: Channel, params: Json) -> None:
         self._domain = domain
-        self._line = line
+        self._channel = channel
         self._task = domain.task(params["task"])
         self._seed = trial_seed(params["seed"], params["trial"])
         self._simulator_messages_sent = 0
@@ -89,16 +90,16 @@ class Conversation:
 
     def play(self) -> Json:
         _current.conversation = self
-        reward_info = reason = None
+        reward_info = None
         try:
             simulation = self._orchestrator.run()
             termination = simulation.termination_reason.value
+            reason = REASONS.get(termination, "").format(steps=self._orchestrator.max_steps) or None
             reward_info = self._domain.evaluate(simulation, self._task, engine.evaluation_type(self._task))
         except Ended as ended:
-            termination, reason = ended.args or (None, None)
+            termination, reason = ended.termination, ended.reason
         trajectory = self._orchestrator.trajectory
         return {
-            "kind": "outcome",
             "termination": termination,
             "reason": reason,
             "reward": reward_info.reward if reward_info else None,
@@ -107,7 +108,8 @@ class Conversation:
         }
 
     def target(self) -> Any:
-        return _message(self._ask({"kind": "target", "seed": self._seed}), "protocol_fault")
+        question = {"kind": "target", "seed": self._seed, "scene": self._domain.name}
+        return _message(self._ask(question), "protocol_fault")
 
     def simulate(self, request: Json) -> Any:
         """The simulator's messages only grow, so each is sent once, and its tools with the first."""
@@ -115,11 +117,14 @@ class Conversation:
         question = {
             "kind": "simulator",
             "seed": request["seed"],
+            "keptMessages": sent,
             "newMessages": [wire.chat_message(message) for message in request["messages"][sent:]],
         }
         if request["tools"] and not sent:
             question["tools"] = [self._domain.schemas["user"][tool.name] for tool in request["tools"]]
-        return _message(self._ask(question), "simulator_fault")
+        reply = self._ask(question)
+        self._channel.tell({"from": "customer", "text": reply["text"] or None, "calls": reply["calls"]})
+        return _message(reply, "simulator_fault")
 
     def judge(self, request: Json) -> Any:
         criteria = self._task.evaluation_criteria.nl_assertions
@@ -138,10 +143,7 @@ class Conversation:
     def _ask(self, question: Json) -> Json:
         if not self._opened:
             self._open()
-        reply = self._line.ask(question)
-        if "ended" in reply:
-            raise Ended
-        return reply
+        return self._channel.ask(question)
 
     def _open(self) -> None:
         """Reports the greeting or the task's own history, and from then on each tool's result."""
@@ -152,7 +154,7 @@ class Conversation:
             if message.role == "tool":
                 self._tell_result(next(earlier_calls), message)
             else:
-                self._line.tell(wire.message_turn(message))
+                self._channel.tell(wire.message_turn(message))
         respond = self._environment.get_response
 
         def respond_and_tell(call: Any) -> Any:
@@ -164,15 +166,12 @@ class Conversation:
 
     def _tell_result(self, call: Any, result: Any) -> None:
         write = self._domain.is_write(result.requestor, call.name)
-        self._line.tell(wire.result_turn(call, result, write=write))
+        self._channel.tell(wire.result_turn(call, result, write=write))
 
 
 def _message(reply: Json, fault: str) -> Any:
-    calls = []
-    for call in reply["calls"]:
-        try:
-            arguments = json.loads(call["arguments"].strip() or "{}")
-            calls.append(ToolCall(id=call["id"], name=call["name"], arguments=arguments))
-        except (ValueError, RecursionError):
-            raise Ended(fault, f"The arguments of {call['name']} cannot be read as a JSON object.") from None
+    calls = [
+        ToolCall(id=call["id"], name=call["name"], arguments=arguments_of(call, fault))
+        for call in reply["calls"]
+    ]
     return AssistantMessage(role="assistant", content=reply["text"] or None, tool_calls=calls or None)

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
-from pawl_bridge.differences import Write, database_differences, write_labels
-from pawl_bridge.domain import Domain
-from pawl_bridge.line import Json
-from pawl_bridge.wire import calls_and_results
+from pawl_bridge.channel import Json
+from pawl_bridge.tau2.differences import Write, database_differences, write_labels
+from pawl_bridge.tau2.domain import Domain
+from pawl_bridge.tau2.wire import calls_and_results
 
 
 def findings(domain: Domain, task: Any, environment: Any, trajectory: list[Any], reward_info: Any) -> Json:

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from pawl_bridge.line import Json
+from pawl_bridge.channel import Json
 
 SPEAKERS = {"assistant": "agent", "user": "customer"}
 

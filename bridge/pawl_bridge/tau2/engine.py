@@ -3,7 +3,6 @@
 All that differs between the engines is in this file.
 """
 
-import hashlib
 import sys
 from dataclasses import dataclass
 from importlib import metadata, util
@@ -11,7 +10,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-# The source that decides a score. A checkout keeps its version number when it is edited or moves on.
+from pawl_bridge.benchmark import WrongEngineError, source_digest
+
+# The source that decides a score.
 SCORING_SOURCE = (
     "agent/llm_agent.py",
     "data_model/message.py",
@@ -34,10 +35,6 @@ KNOWN = {
 }
 
 
-class WrongEngineError(Exception):
-    """The message completes the sentence "This interpreter …"."""
-
-
 @dataclass(frozen=True)
 class Engine:
     name: str
@@ -57,7 +54,7 @@ def prepare() -> Engine:
     engine = _identify(Path(spec.origin).parent)
     # v1.0.1's `__init__` imports its runner, voice and retrieval, so it is left unrun.
     sys.modules["tau2"] = util.module_from_spec(spec)
-    _install_stand_ins()
+    _install_stubs()
     return engine
 
 
@@ -74,14 +71,6 @@ def evaluation_type(task: Any) -> Any:
     return EvaluationType.ALL_WITH_NL_ASSERTIONS if judged else EvaluationType.ALL
 
 
-def source_digest(package: Path) -> str:
-    digest = hashlib.sha256()
-    for pattern in SCORING_SOURCE:
-        for file in sorted(package.glob(pattern), key=lambda path: path.name):
-            digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()[:16]
-
-
 def _identify(package: Path) -> Engine:
     if not (package / "orchestrator").is_dir():
         raise WrongEngineError("has a package named tau2 that is not τ²-bench (PyPI's is about physics)")
@@ -92,7 +81,7 @@ def _identify(package: Path) -> Engine:
         except metadata.PackageNotFoundError:
             continue
         if installed == version:
-            digest = source_digest(package)
+            digest = source_digest(package, SCORING_SOURCE)
             unmodified = digest == expected
             return Engine(name, version if unmodified else f"{version}+modified.{digest}", unmodified)
         others.append(f"{name} {installed}")
@@ -106,7 +95,7 @@ class _SilentLogger:
     trace = debug = info = success = warning = error = exception = critical = _ignore
 
 
-def _stand_in(name: str, **members: object) -> None:
+def _stub(name: str, **members: object) -> None:
     """Anything but `members` can be imported from it and named in an annotation, but not called."""
 
     class Absent:
@@ -122,12 +111,12 @@ def _stand_in(name: str, **members: object) -> None:
     vars(module).update(members, __getattr__=absent)
 
 
-def _install_stand_ins() -> None:
+def _install_stubs() -> None:
     """These take seconds and hundreds of megabytes to import, and no conversation or reward uses them."""
-    _stand_in("loguru", logger=_SilentLogger())
+    _stub("loguru", logger=_SilentLogger())
     # Upstream would load any `.env` that it finds, with its keys.
-    _stand_in("dotenv", load_dotenv=lambda *_args, **_kwargs: True)
-    _stand_in("tau2.utils.llm_utils", get_cost=lambda _messages: None)
+    _stub("dotenv", load_dotenv=lambda *_args, **_kwargs: True)
+    _stub("tau2.utils.llm_utils", get_cost=lambda _messages: None)
     for name in (
         "deepdiff",
         "pandas",
@@ -136,4 +125,4 @@ def _install_stand_ins() -> None:
         "tau2.voice.utils.audio_preprocessing",
         "tau2.voice.utils.probability",
     ):
-        _stand_in(name)
+        _stub(name)

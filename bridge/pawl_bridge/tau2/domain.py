@@ -8,14 +8,13 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from tau2.agent.llm_agent import AGENT_INSTRUCTION
 from tau2.data_model.tasks import Task
 from tau2.evaluator import evaluator
 from tau2.user import user_simulator
 
-from pawl_bridge import telecom
-from pawl_bridge.fast_path import FastEnvironments
-from pawl_bridge.line import Json
+from pawl_bridge.channel import Json
+from pawl_bridge.tau2 import telecom
+from pawl_bridge.tau2.fast_path import FastEnvironments
 
 
 class Domain:
@@ -48,12 +47,8 @@ class Domain:
         tasks = json.loads(Path(folder, "tasks.json").read_text(encoding="utf-8-sig"))
         self._tasks = {task["id"]: task for task in tasks}
 
-    def describe(self) -> Json:
-        return {
-            "instruction": AGENT_INSTRUCTION,
-            "policy": self._policy,
-            "tools": list(self.schemas["assistant"].values()),
-        }
+    def scene(self) -> Json:
+        return {"policy": self._policy, "tools": list(self.schemas["assistant"].values())}
 
     def task(self, task_id: str) -> Any:
         return Task.model_validate(self._tasks[task_id])
