@@ -2,7 +2,7 @@ import type { Gateway } from "../core/chat.js";
 import type { WorkerContext } from "../episode/attempt.js";
 import { readKeys } from "../experiment/keys.js";
 import { createGateway } from "../models/gateway.js";
-import { getRun, type Run } from "../store/runs.js";
+import { getRun, type Run, readRunState } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
 
 /** Follows the settings that people give a run while this worker serves it. */
@@ -29,12 +29,8 @@ export function followSettings(
 
   return {
     async settings() {
-      const row = await store
-        .selectFrom("runs")
-        .select(["decisions", "stop_reason"])
-        .where("id", "=", runId)
-        .executeTakeFirstOrThrow();
-      const version = `${row.decisions} ${row.stop_reason}`;
+      const { decisions, stopReason } = await readRunState(store, runId);
+      const version = `${decisions} ${stopReason}`;
       if (latest?.version !== version) latest = { version, loading: load() };
       return latest.loading.catch((error) => {
         latest = undefined;

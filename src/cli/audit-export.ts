@@ -7,8 +7,8 @@ import { writeWhole } from "../results/export/write.js";
 import { listExecutions } from "../store/histories.js";
 import { withStore } from "../store/open.js";
 import { getRun, type Run } from "../store/runs.js";
-import { inSnapshot } from "../store/snapshot.js";
 import type { Store } from "../store/tables.js";
+import { inSnapshot } from "../store/transactions.js";
 
 /** Temporal is needed only for the histories that had not closed when a worker last copied them. */
 async function fetchOpenHistories(store: Store, run: Run): Promise<void> {

@@ -2,7 +2,7 @@ import { InputError } from "../core/errors.js";
 import { count } from "../core/figures.js";
 import { print, printJson } from "../core/terminal.js";
 import { pawlVersion } from "../core/version.js";
-import { type Verdict, type Verification, verifyArchive } from "../results/audit/verify.js";
+import { type ClaimResult, type Verification, verifyArchive } from "../results/audit/verify.js";
 import { EXIT } from "./exit.js";
 
 export interface VerifyOptions {
@@ -11,10 +11,10 @@ export interface VerifyOptions {
   json?: boolean;
 }
 
-const MARKS: Record<Verdict["status"], string> = { ok: "ok", open: "open", failed: "FAILED" };
+const MARKS: Record<ClaimResult["status"], string> = { ok: "ok", open: "open", failed: "FAILED" };
 const INDENT = 8;
 
-function rootVerdict(expected: string, root: string): Verdict {
+function rootResult(expected: string, root: string): ClaimResult {
   const same = expected.toLowerCase() === root;
   return {
     id: "root",
@@ -26,7 +26,7 @@ function rootVerdict(expected: string, root: string): Verdict {
   };
 }
 
-function linesOf({ status, statement, checked, places, more }: Verdict): string[] {
+function linesOf({ status, statement, checked, places, more }: ClaimResult): string[] {
   const below = [...places, ...(more > 0 ? [`and ${more.toLocaleString("en-GB")} more`] : [])];
   return [
     `${MARKS[status].padEnd(INDENT)}${statement}${checked === null ? "" : `: ${checked}`}.`,
@@ -35,7 +35,7 @@ function linesOf({ status, statement, checked, places, more }: Verdict): string[
 }
 
 function conclusion({ claims, exported_by }: Verification): string {
-  const many = (status: Verdict["status"]): number =>
+  const many = (status: ClaimResult["status"]): number =>
     claims.filter((claim) => claim.status === status).length;
   const all = count(claims.length, "claim");
   if (many("failed") > 0) {
@@ -60,7 +60,7 @@ export async function auditVerify(file: string, { root, maxGib, json }: VerifyOp
   }
   const verification = await verifyArchive(file, Number(maxGib) * 2 ** 30);
   const { claims } = verification;
-  if (root !== undefined) claims.unshift(rootVerdict(root, verification.root));
+  if (root !== undefined) claims.unshift(rootResult(root, verification.root));
   if (json) printJson(verification);
   else {
     const lines = [

@@ -7,8 +7,8 @@ import { writeWhole } from "../results/export/write.js";
 import { buildResult } from "../results/result.js";
 import { withStore } from "../store/open.js";
 import { getRun } from "../store/runs.js";
-import { inSnapshot } from "../store/snapshot.js";
 import type { Store } from "../store/tables.js";
+import { inSnapshot } from "../store/transactions.js";
 
 export interface ExportOptions extends Choice {
   format: "tau2" | "jsonl" | "csv";

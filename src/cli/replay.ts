@@ -5,7 +5,14 @@ import { print, printJson, tell } from "../core/terminal.js";
 import { conversationText } from "../results/audit/conversation.js";
 import { isReplayable, replayEpisode } from "../results/audit/replay.js";
 import { type Choice, filterFor } from "../results/export/filter.js";
-import { type EpisodeRecord, eachEpisode, findEpisode, findOutcome, IDLE } from "../store/episodes.js";
+import {
+  countMatching,
+  type EpisodeRecord,
+  eachEpisode,
+  findEpisode,
+  findOutcome,
+  IDLE,
+} from "../store/episodes.js";
 import { withStore } from "../store/open.js";
 import { getRun, type Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
@@ -99,12 +106,7 @@ export async function replay(id: string, options: ReplayOptions): Promise<number
     if (options.episode !== undefined)
       return replayAll(store, run, oneEpisode(store, run, options.episode, !options.json), 1);
     const filter = await filterFor(store, run, options);
-    const { all } = await store
-      .selectFrom("episodes")
-      .select(({ fn }) => fn.countAll().as("all"))
-      .where((where) => where.and({ run_id: id, ...filter }))
-      .executeTakeFirstOrThrow();
-    return replayAll(store, run, eachEpisode(store, id, filter), Number(all));
+    return replayAll(store, run, eachEpisode(store, id, filter), await countMatching(store, id, filter));
   });
   if (tally.replayed + tally.skipped === 0) {
     const such = (options.candidate ?? options.phase) ? " of that kind" : "";

@@ -3,6 +3,7 @@ import { InputError } from "../core/errors.js";
 import { BASELINE } from "../core/optimiser.js";
 import { tell } from "../core/terminal.js";
 import type { Decision } from "../store/events.js";
+import { listExecutions } from "../store/histories.js";
 import { withStore } from "../store/open.js";
 import { getRun, type Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
@@ -31,12 +32,7 @@ async function goOn(store: Store, stored: Run, overrides: string[], options: Res
     for (const change of amendment.changes) tell(`Changed: ${change}`);
     return run;
   };
-  const histories = await store
-    .selectFrom("histories")
-    .select("closed")
-    .distinct()
-    .where("run_id", "=", stored.id)
-    .execute();
+  const histories = await listExecutions(store, stored.id);
   if (stored.state === "completed" && histories.every(({ closed }) => closed)) {
     await showResult(store, await amend(), json);
     return EXIT.done;

@@ -12,7 +12,7 @@ import type { Temporal } from "../core/temporal.js";
 import { installSdk } from "../core/temporal-sdk.js";
 import { outputFolder, type Publish, writeResultFiles } from "../results/finish.js";
 import { withStore } from "../store/open.js";
-import { getRun } from "../store/runs.js";
+import { getRun, listRunning } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
 import { storeTrouble } from "../store/trouble.js";
 import { EXIT, interruptible } from "./exit.js";
@@ -78,14 +78,13 @@ async function serveAll(post: Post, only: string | undefined): Promise<void> {
   const { store, log, signal } = post;
   const serving = new Map<string, Promise<unknown>>();
   const refusedAt = new Map<string, number>();
-  const running = store.selectFrom("runs").select(["id", "decisions"]).where("state", "=", "running");
   log("info", "ready");
   for (; !signal.aborted; await sleep(LOOK_MS)) {
-    const runs = await (only ? running.where("id", "=", only) : running).execute().catch((error) => {
+    const runs = await listRunning(store).catch((error) => {
       if (storeTrouble(error) !== "passing") throw error;
       return [];
     });
-    for (const { id, decisions } of runs) {
+    for (const { id, decisions } of runs.filter((run) => !only || run.id === only)) {
       const version = `${id} ${decisions}`;
       if (serving.has(id) || awakeMs() - (refusedAt.get(version) ?? -RETRY_MS) < RETRY_MS) continue;
       const work = serveRun(post, id).then((served) => served || refusedAt.set(version, awakeMs()));

@@ -23,6 +23,7 @@ import {
   updateRun,
 } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
+import { inTransaction } from "../store/transactions.js";
 import { listUsage } from "../store/usage.js";
 import { findLiveWorker } from "../store/workers.js";
 import { checkRunId, type Prepared, unofficialReasons } from "./prepare.js";
@@ -117,7 +118,7 @@ export async function draftRun(
 
 export async function storeRun(store: Store, run: NewRun): Promise<Run> {
   makeOutputFolder(join(run.experiment.run.outputDir, run.id));
-  await store.transaction().execute(async (locked) => {
+  await inTransaction(store, async (locked) => {
     await createRun(locked, run);
     if (run.spec.from && run.spec.job.kind === "run") await inherit(locked, run.id, run.spec.from.run);
   });

@@ -3,7 +3,7 @@ import { isGrpcServiceError, ServiceError } from "@temporalio/client";
 import { awakeMs } from "../core/clock.js";
 import { InputError, messageOf, SetupError } from "../core/errors.js";
 import type { Decision } from "../store/events.js";
-import { getRun, isOver, type Run } from "../store/runs.js";
+import { getRun, isOver, readRunState } from "../store/runs.js";
 import type { RunState } from "../store/tables.js";
 import { storeTrouble } from "../store/trouble.js";
 import { startWorker, type WorkerParts } from "../worker.js";
@@ -75,14 +75,12 @@ async function failureOf({ temporal, run }: WorkerParts, status: string): Promis
 /** Follows the run until it waits or is over, and keeps the store's copy of its histories current. */
 async function follow(parts: WorkerParts, signal: AbortSignal): Promise<Ending> {
   const { store, temporal, run } = parts;
-  const stateOf = async (): Promise<Run["state"]> =>
-    (await store.selectFrom("runs").select("state").where("id", "=", run.id).executeTakeFirstOrThrow()).state;
   const status = async (): Promise<string> =>
     (await describeWorkflow(store, temporal.client, run))?.status ?? "LOST";
   const sync = (): Promise<void> => patiently(signal, () => syncHistories(store, temporal.client, run.id));
 
   for (let described = awakeMs(), synced = awakeMs(); ; await sleep(LOOK_MS)) {
-    const state = await patiently(signal, stateOf);
+    const { state } = await patiently(signal, () => readRunState(store, run.id));
     if (state !== "running") {
       while (state === "completed" && (await patiently(signal, status)) === "RUNNING")
         await sleep(LOOK_MS / 2);
@@ -92,7 +90,8 @@ async function follow(parts: WorkerParts, signal: AbortSignal): Promise<Ending> 
     if (awakeMs() - described > DESCRIBE_MS) {
       const now = await patiently(signal, status);
       const alive = now === "RUNNING" || now === "CONTINUED_AS_NEW";
-      if (!alive && (await stateOf()) === "running") throw await failureOf(parts, now);
+      if (!alive && (await readRunState(store, run.id)).state === "running")
+        throw await failureOf(parts, now);
       described = awakeMs();
     }
     if (awakeMs() - synced > SYNC_MS) {

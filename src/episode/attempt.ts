@@ -4,10 +4,11 @@ import { messageOf } from "../core/errors.js";
 import { type Hold, HoldError } from "../core/hold.js";
 import { addEvent } from "../store/events.js";
 import {
-  type Claim,
   ClaimLost,
   claimJournal,
   findJournal,
+  type JournalClaim,
+  readClaimState,
   releaseClaim,
   underClaim,
 } from "../store/journals.js";
@@ -46,7 +47,7 @@ const PAUSED: Hold = {
 export class Attempt {
   constructor(
     readonly context: WorkerContext,
-    readonly claim: Claim,
+    readonly claim: JournalClaim,
   ) {}
 
   async query<T>(use: (store: Store) => Promise<T>): Promise<T> {
@@ -65,15 +66,7 @@ export class Attempt {
   /** Runs before each step that reaches outside. Throws unless this attempt may take it. */
   async checkIn(): Promise<void> {
     this.context.signal.throwIfAborted();
-    const now = await this.query((store) =>
-      store
-        .selectFrom("journals")
-        .innerJoin("runs", "runs.id", "journals.run_id")
-        .select(["claim", "state", "paused"])
-        .where("run_id", "=", this.claim.runId)
-        .where("journals.id", "=", this.claim.journal)
-        .executeTakeFirstOrThrow(),
-    );
+    const now = await this.query((store) => readClaimState(store, this.claim));
     if (now.claim !== this.claim.number) throw new ClaimLost(this.claim);
     if (now.state === "cancelled") throw new Stopped("The run was cancelled.");
     if (now.paused) throw new HoldError(PAUSED);
@@ -105,7 +98,7 @@ async function claimWhenFree(context: WorkerContext, runId: string, journal: str
 }
 
 /** Others wait for as long as a living worker holds a claim, so a release that fails is tried again. */
-async function release(context: WorkerContext, claim: Claim): Promise<void> {
+async function release(context: WorkerContext, claim: JournalClaim): Promise<void> {
   try {
     await releaseClaim(context.store, claim);
   } catch {

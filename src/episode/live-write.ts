@@ -2,7 +2,7 @@ import type { LiveWrite } from "../core/benchmark.js";
 import { sleepAwake } from "../core/clock.js";
 import { messageOf } from "../core/errors.js";
 import { HoldError } from "../core/hold.js";
-import { type Send, updateSend } from "../store/journals.js";
+import { addSend, type Send, updateSend } from "../store/journals.js";
 import { workerPresence } from "../store/workers.js";
 import type { Attempt } from "./attempt.js";
 import { requestText } from "./episode.js";
@@ -72,7 +72,7 @@ async function sendOnce(
   intent: Intent,
   position: Pick<Send, "number" | "reason">,
 ): Promise<Known | Send> {
-  const { runId, journal, restart, worker } = attempt.claim;
+  const { restart, worker } = attempt.claim;
   await attempt.checkIn();
   const send: Send = {
     ...position,
@@ -86,12 +86,7 @@ async function sendOnce(
     stated: null,
   };
   // Stored before sending: a crash in between must read as unknown.
-  await attempt.record((store) =>
-    store
-      .insertInto("sends")
-      .values({ run_id: runId, journal, ...send })
-      .execute(),
-  );
+  await attempt.record((store) => addSend(store, attempt.claim, send));
   try {
     return { result: await intent.write.send(intent.key), send, settled: "answered" };
   } catch (error) {

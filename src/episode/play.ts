@@ -5,7 +5,7 @@ import { messageOf } from "../core/errors.js";
 import { type Hold, HoldError } from "../core/hold.js";
 import type { Outcome } from "../core/outcome.js";
 import { findCandidate } from "../store/candidates.js";
-import { type EpisodeRecord, findEpisode, IDLE, updateEpisode } from "../store/episodes.js";
+import { addOutcome, type EpisodeRecord, findEpisode, IDLE, updateEpisode } from "../store/episodes.js";
 import { addEvent } from "../store/events.js";
 import { ClaimLost, journalDigest, readJournal, restartJournal } from "../store/journals.js";
 import { type Attempt, Stopped, StoreFailure, type WorkerContext, withAttempt } from "./attempt.js";
@@ -30,7 +30,7 @@ async function keepOutcome(attempt: Attempt, played: Outcome, unreadableVerdicts
   const text = JSON.stringify(outcome);
   await attempt.record(async (store) => {
     const journal = await readJournal(store, runId, episode);
-    await store.insertInto("transcripts").values({ run_id: runId, episode, outcome: text }).execute();
+    await addOutcome(store, runId, episode, text);
     await updateEpisode(store, runId, episode, {
       state: "done",
       hold: null,

@@ -2,7 +2,7 @@ import type { ChatRequest, Estimate, Gateway } from "../core/chat.js";
 import { awakeMs } from "../core/clock.js";
 import { digest } from "../core/digest.js";
 import type { Role } from "../core/experiment.js";
-import { type JournalRecord, type Step, updateSend } from "../store/journals.js";
+import { addStep, type JournalRecord, type Step, updateSend } from "../store/journals.js";
 import type { Store } from "../store/tables.js";
 import { addUsage, refund, settlement } from "../store/usage.js";
 import type { Attempt } from "./attempt.js";
@@ -13,7 +13,7 @@ import { settleWrite } from "./live-write.js";
 
 /** Takes an attempt's new steps, and stores each before its result is used. */
 export function createRecorder(attempt: Attempt, gateway: Gateway, before: JournalRecord): Recorder {
-  const { runId, journal, restart } = attempt.claim;
+  const { runId, restart } = attempt.claim;
 
   async function keep(
     slot: Slot,
@@ -23,10 +23,7 @@ export function createRecorder(attempt: Attempt, gateway: Gateway, before: Journ
   ): Promise<Step> {
     const step = { ...slot, restart, reply: JSON.stringify(reply), ms: Math.round(slot.ms + ms) };
     await attempt.record(async (store) => {
-      await store
-        .insertInto("steps")
-        .values({ run_id: runId, journal, ...step })
-        .execute();
+      await addStep(store, attempt.claim, step);
       await also?.(store);
     });
     return step;

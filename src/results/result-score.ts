@@ -8,7 +8,7 @@ import { mean, meanInterval, type Rewards, taskMean } from "./stats/mean.js";
 import { passAtK, passHatK, plugInPassHatK } from "./stats/pass-rates.js";
 
 /** One candidate's episodes of one phase, by task and then by trial. */
-export type Sheet = ReadonlyMap<string, readonly EpisodeRecord[]>;
+export type EpisodesByTask = ReadonlyMap<string, readonly EpisodeRecord[]>;
 
 /** The do-nothing agent's reward, by task. */
 export type Idle = ReadonlyMap<string, number>;
@@ -19,23 +19,23 @@ export async function readIdle(store: Store, runId: string): Promise<Idle> {
 }
 
 /** Null until every one of these tasks has finished, since the first to finish are no fair sample. */
-export async function readSheet(
+export async function readEpisodesByTask(
   store: Store,
   runId: string,
   { trials: wanted, ...filter }: { candidate: string; phase: Phase; trials?: readonly number[] },
   tasks: readonly string[],
-): Promise<Sheet | null> {
+): Promise<EpisodesByTask | null> {
   const listed = await listEpisodes(store, runId, filter);
   const episodes = listed.filter(({ trial }) => wanted?.includes(trial) ?? true);
-  const sheet = new Map(tasks.map((task): [string, EpisodeRecord[]] => [task, []]));
-  for (const episode of episodes.sort((a, b) => a.trial - b.trial)) sheet.get(episode.task)?.push(episode);
+  const byTask = new Map(tasks.map((task): [string, EpisodeRecord[]] => [task, []]));
+  for (const episode of episodes.sort((a, b) => a.trial - b.trial)) byTask.get(episode.task)?.push(episode);
   const finished = (trials: readonly EpisodeRecord[]): boolean =>
     trials.length > 0 && trials.every(({ state }) => state === "done");
-  return sheet.size > 0 && [...sheet.values()].every(finished) ? sheet : null;
+  return byTask.size > 0 && [...byTask.values()].every(finished) ? byTask : null;
 }
 
-function rewardsOf(sheet: Sheet): [string, (number | null)[]][] {
-  return [...sheet].map(([task, trials]) => [task, trials.map(({ reward }) => reward)]);
+function rewardsOf(byTask: EpisodesByTask): [string, (number | null)[]][] {
+  return [...byTask].map(([task, trials]) => [task, trials.map(({ reward }) => reward)]);
 }
 
 function floorOf(tasks: readonly string[], idle: Idle): Floor | null {
@@ -44,8 +44,8 @@ function floorOf(tasks: readonly string[], idle: Idle): Floor | null {
   return { mean_reward: mean(rewards), passed_tasks: tasks.filter((task) => passed(idle.get(task) ?? 0)) };
 }
 
-export function estimateOf(sheet: Sheet, idle: Idle): Estimate {
-  const tasks = rewardsOf(sheet).map(([, rewards]) => rewards);
+export function estimateOf(byTask: EpisodesByTask, idle: Idle): Estimate {
+  const tasks = rewardsOf(byTask).map(([, rewards]) => rewards);
   const all = tasks.flat();
   const unscored = all.filter((reward) => reward === null).length;
   const known = unscored < all.length;
@@ -55,7 +55,7 @@ export function estimateOf(sheet: Sheet, idle: Idle): Estimate {
     task_count: tasks.length,
     trials: Math.min(...tasks.map((rewards) => rewards.length)),
     unscored,
-    floor: floorOf([...sheet.keys()], idle),
+    floor: floorOf([...byTask.keys()], idle),
   };
 }
 
@@ -93,23 +93,23 @@ export async function readScore(
   taskIds: readonly string[],
   idle: Idle,
 ): Promise<Score | null> {
-  const sheet = await readSheet(store, run.id, { candidate, phase: "sealed" }, taskIds);
-  if (!sheet) return null;
-  const estimate = estimateOf(sheet, idle);
-  const episodes = [...sheet.values()].flat();
-  const tasks = rewardsOf(sheet).map(([, rewards]) => rewards);
+  const byTask = await readEpisodesByTask(store, run.id, { candidate, phase: "sealed" }, taskIds);
+  if (!byTask) return null;
+  const estimate = estimateOf(byTask, idle);
+  const episodes = [...byTask.values()].flat();
+  const tasks = rewardsOf(byTask).map(([, rewards]) => rewards);
   const byK = (rate: (tasks: readonly Rewards[], k: number) => number): Record<string, number> =>
     Object.fromEntries(Array.from({ length: estimate.trials }, (_, i) => [i + 1, rate(tasks, i + 1)]));
   const reliable = tasks.filter((rewards) => rewards.every(passed)).length;
   const failed = episodes.filter(({ reward }) => !passed(reward));
   const failures = await failuresOf(store, run.id, failed);
-  const unchecked = [...sheet.values()].flatMap((trials) => [
+  const unchecked = [...byTask.values()].flatMap((trials) => [
     ...new Set(trials.flatMap(({ summary }) => summary?.unchecked ?? [])),
   ]);
   return {
     candidate,
     ...estimate,
-    tasks: Object.fromEntries(rewardsOf(sheet)),
+    tasks: Object.fromEntries(rewardsOf(byTask)),
     pass_at_1: passAtK(tasks, 1),
     pass_at_k: byK(passAtK),
     pass_hat_k: byK(passHatK),

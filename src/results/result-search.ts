@@ -7,7 +7,7 @@ import { eachEpisode, IDLE } from "../store/episodes.js";
 import { findEvaluation } from "../store/evaluations.js";
 import type { Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
-import { estimateOf, type Idle, readSheet } from "./result-score.js";
+import { estimateOf, type Idle, readEpisodesByTask } from "./result-score.js";
 import type { CandidateResult, Estimate, Result, Search } from "./result-types.js";
 
 export interface Counts {
@@ -68,9 +68,9 @@ async function readFinals(
   const { split, tasks, trials } = finalsGrid(run, finals);
   const scores: Record<string, Estimate> = {};
   for (const candidate of finals.candidates) {
-    const sheet = await readSheet(store, run.id, { candidate, phase: "finals", trials }, tasks);
-    if (!sheet) return null;
-    scores[candidate] = estimateOf(sheet, idle);
+    const byTask = await readEpisodesByTask(store, run.id, { candidate, phase: "finals", trials }, tasks);
+    if (!byTask) return null;
+    scores[candidate] = estimateOf(byTask, idle);
   }
   return { split, scores };
 }
@@ -82,9 +82,10 @@ export async function readSearch(
   idle: Idle,
 ): Promise<Search> {
   const onTrain = async (candidate: string | null): Promise<Estimate | null> => {
-    const sheet =
-      candidate && (await readSheet(store, run.id, { candidate, phase: "search" }, run.splits.train));
-    return sheet ? estimateOf(sheet, idle) : null;
+    const byTask =
+      candidate &&
+      (await readEpisodesByTask(store, run.id, { candidate, phase: "search" }, run.splits.train));
+    return byTask ? estimateOf(byTask, idle) : null;
   };
   const proposals = await store
     .selectFrom("proposals")

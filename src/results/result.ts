@@ -1,9 +1,11 @@
 import { BASELINE } from "../core/optimiser.js";
 import { quoteFinder } from "../search/optimisers/quotes.js";
 import { findCandidate } from "../store/candidates.js";
-import { listEvents } from "../store/events.js";
+import { countEvents, listEvents } from "../store/events.js";
+import { readOpenedBefore } from "../store/openings.js";
 import { findRun, getRun, type Run } from "../store/runs.js";
 import type { RunState, Store } from "../store/tables.js";
+import { hasScriptedCalls, listUsage } from "../store/usage.js";
 import { caveatsOf } from "./result-caveats.js";
 import { comparisonOf } from "./result-comparison.js";
 import { total, usageOf } from "./result-cost.js";
@@ -26,18 +28,10 @@ function baselineSentence({ rounds, dropped }: Search, candidates: readonly Cand
 }
 
 async function readStanding(store: Store, run: Run): Promise<Standing> {
-  const openings = await store
-    .selectFrom("openings")
-    .select(["task", "earlier"])
-    .where("run_id", "=", run.id)
-    .where("earlier", ">", 0)
-    .execute();
-  // Sorted here, since each database has a collation of its own.
-  openings.sort((a, b) => (a.task < b.task ? -1 : 1));
   return {
     official: run.unofficial.length === 0,
     unofficial_because: run.unofficial,
-    opened_before: Object.fromEntries(openings.map(({ task, earlier }) => [task, earlier])),
+    opened_before: await readOpenedBefore(store, run.id),
   };
 }
 
@@ -104,20 +98,8 @@ async function readFindings(
 }
 
 async function readIncidents(store: Store, runId: string, unanswered: number): Promise<Result["incidents"]> {
-  const rows = await store
-    .selectFrom("events")
-    .select(({ fn }) => ["kind", fn.countAll().as("n")])
-    .where("run_id", "=", runId)
-    .groupBy("kind")
-    .execute();
-  const of = (kind: string): number => Number(rows.find((row) => row.kind === kind)?.n ?? 0);
-  return {
-    unanswered_calls: unanswered,
-    retries: of("retry"),
-    restarts: of("restart"),
-    crashes: of("crash"),
-    holds: of("hold"),
-  };
+  const { retry = 0, restart = 0, crash = 0, hold = 0 } = await countEvents(store, runId);
+  return { unanswered_calls: unanswered, retries: retry, restarts: restart, crashes: crash, holds: hold };
 }
 
 /** A run's result as far as it is known, from the store alone. `status` overrides the stored state. */
@@ -127,7 +109,7 @@ export async function buildResult(
   { status }: { status?: RunState } = {},
 ): Promise<Result> {
   const run = await getRun(store, runId);
-  const rows = await store.selectFrom("usage").selectAll().where("run_id", "=", runId).execute();
+  const rows = await listUsage(store, runId);
   const usage = usageOf(rows);
   const counts = await countEpisodes(store, runId);
   const decisions = await listEvents(store, runId, ["decision", "amended"]);
@@ -137,7 +119,7 @@ export async function buildResult(
     run_id: run.id,
     kind: run.job.kind,
     status: status ?? run.state,
-    scripted: await wasScripted(store, run),
+    scripted: run.demo !== null || (await hasScriptedCalls(store, runId)),
     provenance: provenanceOf(run),
     splits: run.splits,
     ...(await readFindings(store, run, counts)),
@@ -152,19 +134,6 @@ export async function buildResult(
     ),
   };
   return { ...facts, caveats: caveatsOf(facts, run) };
-}
-
-/** Episodes that a run inherited are as scripted as the run that paid for them. */
-async function wasScripted(store: Store, run: Run): Promise<boolean> {
-  if (run.demo !== null) return true;
-  const origins = store.selectFrom("episodes").select("origin").where("run_id", "=", run.id);
-  const scripted = await store
-    .selectFrom("usage")
-    .select("role")
-    .where("calls_scripted", ">", 0)
-    .where((where) => where("run_id", "=", run.id).or("run_id", "in", origins))
-    .executeTakeFirst();
-  return scripted !== undefined;
 }
 
 export type Measured = Omit<Result, "run_id" | "times" | "endpoints" | "incidents" | "decisions">;

@@ -4,8 +4,9 @@ import { hasBegun } from "../search/rounds.js";
 import { mostEpisodes } from "../search/size.js";
 import { BASELINE_EVALUATION, byTrainScore, isCutShort } from "../search/stages.js";
 import { listCandidates } from "../store/candidates.js";
-import { countEpisodes, IDLE, listEpisodes } from "../store/episodes.js";
+import { countEpisodes, countMatching, listEpisodes } from "../store/episodes.js";
 import { lastListed } from "../store/evaluations.js";
+import { findLastEvent } from "../store/events.js";
 import { findUnknownSend } from "../store/journals.js";
 import { isOver, type Run } from "../store/runs.js";
 import type { RunState, Store } from "../store/tables.js";
@@ -93,14 +94,13 @@ async function roundOf(store: Store, run: Run, phase: Status["phase"]): Promise<
 async function plannedEpisodes(store: Store, run: Run): Promise<number> {
   const planned = mostEpisodes(run.experiment, run.splits, run.job);
   if (run.from === null) return planned;
-  const { inherited } = await store
-    .selectFrom("episodes")
-    .select((select) => select.fn.countAll().as("inherited"))
-    .where((where) => where.and({ run_id: run.id, evaluation: BASELINE_EVALUATION }))
-    .where("candidate", "<>", IDLE)
-    .where((where) => where("candidate", "<>", BASELINE).or("phase", "<>", "search"))
-    .executeTakeFirstOrThrow();
-  return planned + Number(inherited);
+  const evaluation = BASELINE_EVALUATION;
+  const listed = await countEpisodes(store, run.id, { evaluation });
+  return (
+    planned +
+    listed -
+    (await countMatching(store, run.id, { evaluation, candidate: BASELINE, phase: "search" }))
+  );
 }
 
 async function phaseOf(store: Store, run: Run): Promise<Status["phase"]> {
@@ -112,13 +112,8 @@ async function phaseOf(store: Store, run: Run): Promise<Status["phase"]> {
 }
 
 async function lastRetry(store: Store, runId: string): Promise<Status["last_retry"]> {
-  const retries = store
-    .selectFrom("events")
-    .select(["at", "event"])
-    .where("run_id", "=", runId)
-    .where("kind", "=", "retry");
-  const row = await retries.orderBy("id", "desc").limit(1).executeTakeFirst();
-  return row ? { at: row.at, cause: JSON.parse(row.event).cause } : null;
+  const retry = await findLastEvent(store, runId, "retry");
+  return retry && { at: retry.at, cause: retry.cause };
 }
 
 /** Reads only the store. */

@@ -1,9 +1,8 @@
 import type { Estimate } from "../core/chat.js";
 import { limitReached } from "../episode/budget.js";
-import { IDLE } from "../store/episodes.js";
 import type { Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
-import { charged, listUsage } from "../store/usage.js";
+import { charged, countByPayer, listUsage } from "../store/usage.js";
 
 /** Test episodes may cost more than the mean so far. */
 const MARGIN = 1.15;
@@ -25,19 +24,13 @@ export function hasBudget(run: Run): boolean {
 
 /** Counts the runs that this one inherited episodes from, since it may have played none of its own yet. */
 export async function readRates(store: Store, run: Run): Promise<Rates> {
-  const counts = await store
-    .selectFrom("episodes")
-    .select(["origin", (select) => select.fn.countAll().as("episodes")])
-    .where((where) => where.and({ run_id: run.id, state: "done" }))
-    .where("candidate", "<>", IDLE)
-    .groupBy("origin")
-    .execute();
+  const counts = await countByPayer(store, run.id);
   const own = counts.find((count) => count.origin === null);
   const basis = own ?? counts[0];
   const usage = await listUsage(store, basis?.origin ?? run.id);
   const optimiser = usage.filter((row) => row.role === "optimiser");
   return {
-    episode: per(charged(usage.filter((row) => row.role !== "optimiser")), Number(basis?.episodes ?? 0)),
+    episode: per(charged(usage.filter((row) => row.role !== "optimiser")), basis?.episodes ?? 0),
     proposal: per(charged(optimiser), optimiser[0]?.calls ?? 0),
   };
 }

@@ -5,9 +5,9 @@ import { addEvent, type Decision, listEvents } from "../store/events.js";
 import { findUnknownSend, restartJournal, updateSend } from "../store/journals.js";
 import { changeRun, isOver, type Run, updateRun } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
+import { acceptUnscored, reopenUnscored } from "../store/unscored.js";
 import { listWorkers } from "../store/workers.js";
 import { stopSearch } from "./rounds.js";
-import { acceptUnscored, reopenUnscored } from "./unscored.js";
 
 /** A decision with who made it. The id makes it safe to deliver twice. */
 export interface SignedDecision {

@@ -1,65 +1,35 @@
 import type { Hold } from "../core/hold.js";
 import { countEpisodes } from "../store/episodes.js";
 import { lastListed } from "../store/evaluations.js";
-import type { Store } from "../store/tables.js";
+import type { Phase, Store } from "../store/tables.js";
+import { countUnscored } from "../store/unscored.js";
 
 const MOST_UNSCORED = { episodes: 3, share: 0.05 };
-const FAULTS = ["simulator_fault", "judge_fault"] as const;
 
-function faulted(store: Store, runId: string) {
-  return store
-    .selectFrom("episodes")
-    .where("run_id", "=", runId)
-    .where("termination", "in", FAULTS)
-    .where("accepted", "=", 0);
-}
+const PHASE_NAMES: Record<Phase, string> = {
+  search: "the search",
+  finals: "the finals",
+  sealed: "the test or evaluation",
+};
 
-/** A hold once the simulator and the judge have left too many episodes unscored for a mean to be trusted. */
+/**
+ * A hold once the simulator and the judge have left too many episodes unscored for a mean to be trusted.
+ * Each phase is counted alone, so that a long search cannot hide a test that failed.
+ */
 export async function unscoredHold(store: Store, runId: string): Promise<Hold | null> {
-  const counts = await faulted(store, runId)
-    .select(["termination", (select) => select.fn.countAll().as("episodes")])
-    .groupBy("termination")
-    .execute();
-  const unscored = counts.reduce((sum, count) => sum + Number(count.episodes), 0);
+  const phase = (await lastListed(store, runId))?.phase ?? "search";
+  const counts = await countUnscored(store, runId, phase);
+  const unscored = counts.reduce((sum, { episodes }) => sum + episodes, 0);
   if (unscored <= MOST_UNSCORED.episodes) return null;
-  const listed = await countEpisodes(store, runId);
+  const listed = await countEpisodes(store, runId, { phase });
   if (unscored <= MOST_UNSCORED.share * listed) return null;
-  const roles = counts.map((count) => `the ${count.termination?.replace("_fault", "")}`).join(" and ");
+  const roles = counts.map(({ termination }) => `the ${termination?.replace("_fault", "")}`).join(" and ");
   return {
     cause: "too_many_unscored",
     scope: "run",
-    message: `${unscored} of ${listed} episodes are unscored, because ${roles} gave no usable reply.`,
+    message: `${unscored} of ${listed} episodes are unscored in ${PHASE_NAMES[phase]}, because ${roles} gave no usable reply.`,
     wayOut:
       "Fix the model's endpoint, and `pawl resume <run>` asks again. " +
       "`pawl resume <run> --accept-unscored` goes on without them.",
   };
-}
-
-export async function acceptUnscored(store: Store, runId: string): Promise<void> {
-  await store
-    .updateTable("episodes")
-    .set({ accepted: 1 })
-    .where("run_id", "=", runId)
-    .where("termination", "in", FAULTS)
-    .execute();
-}
-
-/** Lets the unscored episodes of the open evaluation go on from their journals. Closed scores stay as they are. */
-export async function reopenUnscored(store: Store, runId: string): Promise<void> {
-  const open = (await lastListed(store, runId))?.evaluation ?? "";
-  const ids = faulted(store, runId).where("evaluation", "=", open).select("id");
-  await store.deleteFrom("transcripts").where("run_id", "=", runId).where("episode", "in", ids).execute();
-  const unknown = {
-    finished_at: null,
-    termination: null,
-    summary: null,
-    journal_digest: null,
-    transcript_digest: null,
-  };
-  await store
-    .updateTable("episodes")
-    .set((old) => ({ ...unknown, state: "pending", reported: 0, reopened: old("reopened", "+", 1) }))
-    .where("run_id", "=", runId)
-    .where("id", "in", ids)
-    .execute();
 }

@@ -51,7 +51,9 @@ export interface EpisodeRecord {
   transcriptDigest: string | null;
 }
 
-export type EpisodeFilter = Partial<Pick<EpisodesTable, "phase" | "candidate" | "task" | "state">>;
+export type EpisodeFilter = Partial<
+  Pick<EpisodesTable, "evaluation" | "phase" | "candidate" | "task" | "state">
+>;
 
 function toEpisode(row: Selectable<EpisodesTable>): EpisodeRecord {
   return {
@@ -123,14 +125,28 @@ export async function findEpisode(store: Store, runId: string, id: string): Prom
   return row ? toEpisode(row) : null;
 }
 
-export async function findOutcome(store: Store, runId: string, episode: string): Promise<Outcome | null> {
+/** An episode's outcome as it is stored, which is what its digest covers. */
+export async function findOutcomeText(store: Store, runId: string, episode: string): Promise<string | null> {
   const row = await store
     .selectFrom("transcripts")
     .select("outcome")
     .where("run_id", "=", runId)
     .where("episode", "=", episode)
     .executeTakeFirst();
-  return row ? JSON.parse(row.outcome) : null;
+  return row?.outcome ?? null;
+}
+
+export async function findOutcome(store: Store, runId: string, episode: string): Promise<Outcome | null> {
+  return JSON.parse((await findOutcomeText(store, runId, episode)) ?? "null");
+}
+
+export async function addOutcome(
+  store: Store,
+  runId: string,
+  episode: string,
+  outcome: string,
+): Promise<void> {
+  await store.insertInto("transcripts").values({ run_id: runId, episode, outcome }).execute();
 }
 
 export async function updateEpisode(
@@ -142,20 +158,22 @@ export async function updateEpisode(
   await store.updateTable("episodes").set(change).where("run_id", "=", runId).where("id", "=", id).execute();
 }
 
+export async function countMatching(store: Store, runId: string, filter: EpisodeFilter): Promise<number> {
+  const row = await store
+    .selectFrom("episodes")
+    .select((select) => select.fn.countAll().as("count"))
+    .where((where) => where.and({ run_id: runId, ...filter }))
+    .executeTakeFirstOrThrow();
+  return Number(row.count);
+}
+
 /** How many of a run's episodes match, leaving out the do-nothing floor's. */
 export async function countEpisodes(
   store: Store,
   runId: string,
-  filter: Pick<EpisodeFilter, "state"> = {},
+  filter: Omit<EpisodeFilter, "candidate"> = {},
 ): Promise<number> {
   // Two counts that each have an index, in place of one that reads every row.
-  const count = async (also: EpisodeFilter): Promise<number> => {
-    const row = await store
-      .selectFrom("episodes")
-      .select((select) => select.fn.countAll().as("count"))
-      .where((where) => where.and({ run_id: runId, ...filter, ...also }))
-      .executeTakeFirstOrThrow();
-    return Number(row.count);
-  };
-  return (await count({})) - (await count({ candidate: IDLE }));
+  const all = await countMatching(store, runId, filter);
+  return all - (await countMatching(store, runId, { ...filter, candidate: IDLE }));
 }

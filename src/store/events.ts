@@ -5,7 +5,7 @@ import type { Store } from "./tables.js";
 export type Ruling =
   { kind: "applied"; result: string } | { kind: "not_applied" } | { kind: "restart" } | { kind: "unscored" };
 
-/** A person's word. It reaches the run as a Temporal update, and so is in its history too. */
+/** What a person decided. It reaches the run as a Temporal update, and so is in its history too. */
 export type Decision =
   | { kind: "resume"; finish: boolean; acceptUnscored: boolean }
   | { kind: "resolve"; episode: string; ruling: Ruling; reason: string };
@@ -36,13 +36,44 @@ export async function addEvent(store: Store, runId: string, event: RunEvent): Pr
     .execute();
 }
 
+function eventsOf(store: Store, runId: string) {
+  return store.selectFrom("events").where("run_id", "=", runId);
+}
+
 /** A run's events in the order they were stored, which a changed clock does not disturb. */
 export async function listEvents<Kind extends RunEvent["kind"]>(
   store: Store,
   runId: string,
   kinds?: readonly Kind[],
 ): Promise<Extract<TimedEvent, { kind: Kind }>[]> {
-  const all = store.selectFrom("events").select(["at", "event"]).where("run_id", "=", runId).orderBy("id");
+  const all = eventsOf(store, runId).select(["at", "event"]).orderBy("id");
   const rows = await (kinds ? all.where("kind", "in", kinds) : all).execute();
   return rows.map((row) => ({ at: row.at, ...JSON.parse(row.event) }));
+}
+
+/** A run's latest event of one kind. */
+export async function findLastEvent<Kind extends RunEvent["kind"]>(
+  store: Store,
+  runId: string,
+  kind: Kind,
+): Promise<Extract<TimedEvent, { kind: Kind }> | null> {
+  const row = await eventsOf(store, runId)
+    .select(["at", "event"])
+    .where("kind", "=", kind)
+    .orderBy("id", "desc")
+    .limit(1)
+    .executeTakeFirst();
+  return row ? { at: row.at, ...JSON.parse(row.event) } : null;
+}
+
+export async function countEvents(
+  store: Store,
+  runId: string,
+): Promise<Partial<Record<RunEvent["kind"], number>>> {
+  const rows = await eventsOf(store, runId)
+    .select(({ fn }) => ["kind", fn.countAll().as("count")])
+    .groupBy("kind")
+    .orderBy("kind")
+    .execute();
+  return Object.fromEntries(rows.map(({ kind, count }) => [kind, Number(count)]));
 }

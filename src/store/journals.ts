@@ -2,6 +2,7 @@ import { sql } from "kysely";
 import { digest } from "../core/digest.js";
 import { addEvent } from "./events.js";
 import type { JournalsTable, SendsTable, StepsTable, Store } from "./tables.js";
+import { inTransaction } from "./transactions.js";
 
 export type Step = Omit<StepsTable, "run_id" | "journal">;
 export type Send = Omit<SendsTable, "run_id" | "journal">;
@@ -13,7 +14,7 @@ export interface JournalRecord {
 }
 
 /** The right to write to a journal, until a later attempt claims it. */
-export interface Claim {
+export interface JournalClaim {
   runId: string;
   journal: string;
   number: number;
@@ -22,10 +23,12 @@ export interface Claim {
   restartedItself: boolean;
 }
 
+type JournalId = Pick<JournalClaim, "runId" | "journal">;
+
 export class ClaimLost extends Error {
   override readonly name = "ClaimLost";
 
-  constructor(claim: Claim) {
+  constructor(claim: JournalClaim) {
     super(`A later attempt has claimed ${claim.journal}.`);
   }
 }
@@ -34,7 +37,7 @@ function journalRow(store: Store, runId: string, id: string) {
   return store.updateTable("journals").where("run_id", "=", runId).where("id", "=", id);
 }
 
-function claimedRow(store: Store, claim: Claim) {
+function claimedRow(store: Store, claim: JournalClaim) {
   return journalRow(store, claim.runId, claim.journal).where("claim", "=", claim.number);
 }
 
@@ -50,9 +53,9 @@ export function findJournal(store: Store, runId: string, id: string) {
 /** Claims a journal whose claim number is still `seen` (0 for a new one); null if another came first. */
 export async function claimJournal(
   store: Store,
-  { runId, journal, worker }: Pick<Claim, "runId" | "journal" | "worker">,
+  { runId, journal, worker }: Pick<JournalClaim, "runId" | "journal" | "worker">,
   seen: number,
-): Promise<Claim | null> {
+): Promise<JournalClaim | null> {
   const number = seen + 1;
   const row = await store
     .insertInto("journals")
@@ -76,13 +79,17 @@ export async function claimJournal(
   };
 }
 
-export async function releaseClaim(store: Store, claim: Claim): Promise<void> {
+export async function releaseClaim(store: Store, claim: JournalClaim): Promise<void> {
   await claimedRow(store, claim).set({ worker: null }).execute();
 }
 
 /** Runs `write` in a transaction that commits only while the claim holds. */
-export function underClaim<T>(store: Store, claim: Claim, write: (store: Store) => Promise<T>): Promise<T> {
-  return store.transaction().execute(async (locked) => {
+export function underClaim<T>(
+  store: Store,
+  claim: JournalClaim,
+  write: (store: Store) => Promise<T>,
+): Promise<T> {
+  return inTransaction(store, async (locked) => {
     const { numUpdatedRows } = await claimedRow(locked, claim)
       .set({ claim: claim.number })
       .executeTakeFirst();
@@ -94,7 +101,7 @@ export function underClaim<T>(store: Store, claim: Claim, write: (store: Store) 
 /** Begins a new journal under the same id, on record, and ends any claim on the old one. */
 export async function restartJournal(
   store: Store,
-  { runId, journal }: Pick<Claim, "runId" | "journal">,
+  { runId, journal }: JournalId,
   cause: string,
   mark: Partial<Record<keyof Pick<JournalsTable, "restarted_itself">, 1>> = {},
 ): Promise<void> {
@@ -102,6 +109,31 @@ export async function restartJournal(
     .set({ restart: sql`restart + 1`, claim: sql`claim + 1`, worker: null, ...mark })
     .execute();
   await addEvent(store, runId, { kind: "restart", journal, cause });
+}
+
+/** Who holds the journal now, and whether its run may take another step. */
+export function readClaimState(store: Store, { runId, journal }: JournalClaim) {
+  return store
+    .selectFrom("journals")
+    .innerJoin("runs", "runs.id", "journals.run_id")
+    .select(["claim", "state", "paused"])
+    .where("run_id", "=", runId)
+    .where("journals.id", "=", journal)
+    .executeTakeFirstOrThrow();
+}
+
+export async function addStep(store: Store, { runId, journal }: JournalId, step: Step): Promise<void> {
+  await store
+    .insertInto("steps")
+    .values({ run_id: runId, journal, ...step })
+    .execute();
+}
+
+export async function addSend(store: Store, { runId, journal }: JournalId, send: Send): Promise<void> {
+  await store
+    .insertInto("sends")
+    .values({ run_id: runId, journal, ...send })
+    .execute();
 }
 
 export async function readJournal(store: Store, runId: string, journal: string): Promise<JournalRecord> {
@@ -148,7 +180,7 @@ export async function findUnknownSend(store: Store, runId: string, journal: stri
 
 export async function updateSend(
   store: Store,
-  { runId, journal }: Pick<Claim, "runId" | "journal">,
+  { runId, journal }: JournalId,
   { restart, step, number }: Send,
   change: Partial<Pick<Send, "failure" | "settled" | "stated">>,
 ): Promise<void> {

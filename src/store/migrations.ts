@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { Store } from "./tables.js";
+import { inTransaction } from "./transactions.js";
 
 type Flavour = "sqlite" | "postgres";
 
@@ -93,7 +94,7 @@ async function formatOf(store: Store): Promise<number> {
  */
 export async function migrate(store: Store, flavour: Flavour): Promise<void> {
   if ((await formatOf(store).catch(() => 0)) === MIGRATIONS.length) return;
-  await store.transaction().execute(async (change) => {
+  await inTransaction(store, async (change) => {
     if (flavour === "postgres") await sql`select pg_advisory_xact_lock(hashtext('pawl'))`.execute(change);
     await sql`create table if not exists format (version integer primary key)`.execute(change);
     const found = await formatOf(change);

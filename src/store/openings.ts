@@ -20,3 +20,16 @@ export async function recordOpenings(
     await store.insertInto("openings").values(rows).execute();
   }
 }
+
+/** The test tasks of this run that earlier runs had opened, and how many runs had. */
+export async function readOpenedBefore(store: Store, runId: string): Promise<Record<string, number>> {
+  const rows = await store
+    .selectFrom("openings")
+    .select(["task", "earlier"])
+    .where("run_id", "=", runId)
+    .where("earlier", ">", 0)
+    .execute();
+  // Sorted here, since each database has a collation of its own.
+  rows.sort((a, b) => (a.task < b.task ? -1 : 1));
+  return Object.fromEntries(rows.map(({ task, earlier }) => [task, earlier]));
+}

@@ -9,6 +9,7 @@ import type { StopReason } from "../core/optimiser.js";
 import { BASELINE } from "../core/optimiser.js";
 import { addEvent } from "./events.js";
 import type { RunState, RunsTable, Store } from "./tables.js";
+import { inTransaction } from "./transactions.js";
 
 export interface RunSpec {
   job: Job;
@@ -159,7 +160,7 @@ export function changeRun<T>(
   id: string,
   change: (store: Store, run: Run) => Promise<T>,
 ): Promise<T> {
-  return store.transaction().execute(async (locked) => {
+  return inTransaction(store, async (locked) => {
     // SQLite has no `for update`. Setting the key would, in PostgreSQL, block each insert that refers to it.
     await locked
       .updateTable("runs")
@@ -174,9 +175,26 @@ export function isOver(run: Run): boolean {
   return run.state === "completed" || run.state === "cancelled";
 }
 
+/** A run as it is stored, with its JSON as text. */
+export function readRunRow(store: Store, id: string): Promise<Selectable<RunsTable>> {
+  return store.selectFrom("runs").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
+}
+
 /** The digest of the run's `spec` text, which never changes. */
 export async function specDigest(store: Store, id: string): Promise<string> {
-  return digest(
-    (await store.selectFrom("runs").select("spec").where("id", "=", id).executeTakeFirstOrThrow()).spec,
-  );
+  return digest((await readRunRow(store, id)).spec);
+}
+
+/** The columns that change as a run goes on. Cheap enough to poll, since it parses no JSON. */
+export function readRunState(store: Store, id: string) {
+  return store
+    .selectFrom("runs")
+    .select(["state", "decisions", "stop_reason as stopReason"])
+    .where("id", "=", id)
+    .executeTakeFirstOrThrow();
+}
+
+/** The runs that need a worker. */
+export function listRunning(store: Store): Promise<Pick<Run, "id" | "decisions">[]> {
+  return store.selectFrom("runs").select(["id", "decisions"]).where("state", "=", "running").execute();
 }

@@ -1,7 +1,9 @@
 import { sql } from "kysely";
 import type { Answer, Estimate } from "../core/chat.js";
 import type { Role } from "../core/experiment.js";
+import { IDLE } from "./episodes.js";
 import type { Store, UsageTable } from "./tables.js";
+import { inTransaction } from "./transactions.js";
 
 type Counts = Partial<Omit<UsageTable, "run_id" | "role">>;
 
@@ -30,7 +32,7 @@ export function reserveUnless<T>(
   estimate: Estimate,
   refusal: (soFar: Estimate) => T | null,
 ): Promise<T | null> {
-  return store.transaction().execute(async (locked) => {
+  return inTransaction(store, async (locked) => {
     // PostgreSQL's transactions run side by side. A write to one row of the run makes these take turns.
     await addUsage(locked, runId, "target", { calls: 0 });
     const refused = refusal(charged(await listUsage(locked, runId)));
@@ -87,4 +89,31 @@ export function spent(usage: readonly UsageTable[]): { tokens: number | null; us
       : null,
     usd: known("calls_without_cost") ? sum(usage, (row) => row.cost_usd) : null,
   };
+}
+
+/** Whether any reply came from a script, in this run or in one that it inherited episodes from. */
+export async function hasScriptedCalls(store: Store, runId: string): Promise<boolean> {
+  const origins = store.selectFrom("episodes").select("origin").where("run_id", "=", runId);
+  const row = await store
+    .selectFrom("usage")
+    .select("role")
+    .where("calls_scripted", ">", 0)
+    .where((where) => where("run_id", "=", runId).or("run_id", "in", origins))
+    .executeTakeFirst();
+  return row !== undefined;
+}
+
+/** How many of a run's finished episodes each run paid for. `origin` is null for the run itself. */
+export async function countByPayer(
+  store: Store,
+  runId: string,
+): Promise<{ origin: string | null; episodes: number }[]> {
+  const rows = await store
+    .selectFrom("episodes")
+    .select(["origin", (select) => select.fn.countAll().as("episodes")])
+    .where((where) => where.and({ run_id: runId, state: "done" }))
+    .where("candidate", "<>", IDLE)
+    .groupBy("origin")
+    .execute();
+  return rows.map(({ origin, episodes }) => ({ origin, episodes: Number(episodes) }));
 }

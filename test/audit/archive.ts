@@ -2,7 +2,7 @@ import { createWriteStream } from "node:fs";
 import { historiesReplay } from "../../src/results/audit/claims/histories.js";
 import { pack } from "../../src/results/audit/pack.js";
 import { unpack } from "../../src/results/audit/unpack.js";
-import { CLAIMS, type Verdict, verifyArchive } from "../../src/results/audit/verify.js";
+import { CLAIMS, type ClaimResult, verifyArchive } from "../../src/results/audit/verify.js";
 import type { Tables } from "../../src/store/tables.js";
 
 export const GIB = 2 ** 30;
@@ -83,7 +83,10 @@ export async function failures(file: string, replay = false): Promise<Record<str
   return placesOf((await verifyArchive(file, GIB, wanted)).claims, "failed");
 }
 
-export function placesOf(claims: readonly Verdict[], status: Verdict["status"]): Record<string, string> {
+export function placesOf(
+  claims: readonly ClaimResult[],
+  status: ClaimResult["status"],
+): Record<string, string> {
   return Object.fromEntries(
     claims.flatMap((claim) => (claim.status === status ? [[claim.id, claim.places.join("\n")]] : [])),
   );

@@ -56,12 +56,12 @@ export const SUMMARY: EpisodeSummary = {
 };
 
 /** One word a task and one character a trial: its reward, `?` for unscored or `.` for not done. */
-export type Sheet = string;
+export type Marks = string;
 
 export interface Setup {
   /** The sealed episodes by candidate. With `c1` among them it is the winner. */
-  sealed: Record<string, Sheet>;
-  train?: Record<string, Sheet>;
+  sealed: Record<string, Marks>;
+  train?: Record<string, Marks>;
   spec?: Partial<RunSpec>;
   models?: Experiment["models"];
   costs?: Experiment["run"]["costs"];
@@ -104,7 +104,7 @@ function experimentOf({ sealed, models, costs }: Setup): Experiment {
 }
 
 export async function storeRun(store: Store, id: string, setup: Setup): Promise<void> {
-  const tasks = (split: Split, sheet?: Sheet): string[] =>
+  const tasks = (split: Split, sheet?: Marks): string[] =>
     sheet?.split(" ").map((_, i) => `${split}${i}`) ?? [];
   const spec: RunSpec = {
     job: { kind: "run" },
@@ -130,7 +130,7 @@ export async function storeRun(store: Store, id: string, setup: Setup): Promise<
     stop_reason: "rounds",
   });
   let position = 0;
-  const add = async (phase: Phase, split: Split, sheets: Record<string, Sheet>): Promise<void> => {
+  const add = async (phase: Phase, split: Split, sheets: Record<string, Marks>): Promise<void> => {
     for (const [candidate, sheet] of Object.entries(sheets)) {
       const rows = sheet.split(" ").flatMap((word, index) =>
         [...word].map((mark, trial) => {

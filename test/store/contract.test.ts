@@ -24,8 +24,8 @@ import {
 } from "../../src/store/journals.js";
 import { openStore, type StoreLocation } from "../../src/store/open.js";
 import { changeRun, createRun, getRun, updateRun } from "../../src/store/runs.js";
-import { inSnapshot } from "../../src/store/snapshot.js";
 import type { Phase, Store } from "../../src/store/tables.js";
+import { inSnapshot } from "../../src/store/transactions.js";
 import { addUsage, charged, listUsage, reserveUnless, spent } from "../../src/store/usage.js";
 import { storeRun, temporaryStore } from "../result/stored-run.js";
 import { ROOT } from "../support/pawl.js";

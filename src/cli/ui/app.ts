@@ -10,6 +10,7 @@ import { runPage } from "../../results/html/run-page.js";
 import { readRunView } from "../../results/html/run-view.js";
 import { buildResult } from "../../results/result.js";
 import { readStatus } from "../../results/status.js";
+import { countEvents } from "../../store/events.js";
 import { findRun, listRuns, type Run } from "../../store/runs.js";
 import type { Store } from "../../store/tables.js";
 import { findingOf, noticePage, runsPage } from "./runs-page.js";
@@ -27,14 +28,6 @@ async function whenChanged(context: Context, state: unknown, draw: () => Promise
   context.header("ETag", version);
   if (context.req.header("If-None-Match") === version) return context.body(null, 304);
   return context.html(documentOf("served", await draw(), version));
-}
-
-async function lastEvent(store: Store, runId: string): Promise<unknown> {
-  return store
-    .selectFrom("events")
-    .select(({ fn }) => fn.max("id").as("id"))
-    .where("run_id", "=", runId)
-    .executeTakeFirst();
 }
 
 /** The pages of `pawl ui`. Every route only reads. */
@@ -73,7 +66,7 @@ export function createApp(store: Store): Hono {
   app.get("/runs/:id", async (context) => {
     const run = await findRun(store, context.req.param("id"));
     if (!run) return context.notFound();
-    const state = [await readStatus(store, run), await lastEvent(store, run.id)];
+    const state = [await readStatus(store, run), await countEvents(store, run.id)];
     return whenChanged(context, state, async () =>
       runPage(await readRunView(store, run.id, readerOf(context))),
     );

@@ -1,9 +1,9 @@
 import { historyToJSON } from "@temporalio/common/lib/proto-utils.js";
-import { sql } from "kysely";
 import type { Experiment } from "../../core/experiment.js";
 import { pawlVersion } from "../../core/version.js";
+import { eachRow } from "../../store/archive.js";
 import { listExecutions, readHistory } from "../../store/histories.js";
-import { findRun, getRun, type Run } from "../../store/runs.js";
+import { findRun, getRun, type Run, readRunRow } from "../../store/runs.js";
 import type { Store } from "../../store/tables.js";
 import { resultText } from "../finish.js";
 import { buildResult } from "../result.js";
@@ -15,34 +15,23 @@ export interface ArchiveFile {
   content: string;
 }
 
-const ROWS_AT_ONCE = 200;
 const PART_CHARS = 4_000_000;
 
 function json(value: unknown): string {
   return `${JSON.stringify(value, null, 2)}\n`;
 }
 
-async function* rowsOf(store: Store, table: Table, runId: string): AsyncGenerator<unknown> {
-  const { key, row } = TABLES[table];
-  const columns = sql.join(Object.keys(row.shape).map((column) => sql.ref(column)));
-  const order = sql.join(key.map((column) => sql.ref(column)));
-  for (let after = sql``; ; ) {
-    const { rows } = await sql<Record<string, unknown>>`select ${columns} from ${sql.table(table)}
-      where run_id = ${runId} ${after} order by ${order} limit ${ROWS_AT_ONCE}`.execute(store);
-    yield* rows;
-    const last = rows[ROWS_AT_ONCE - 1];
-    if (!last) return;
-    after = sql`and (${order}) > (${sql.join(key.map((column) => last[column]))})`;
-  }
-}
-
 /** Tar states a file's size before its content, so a table goes in parts that each fit in memory. */
 async function* partsOf(store: Store, table: Table, runIds: readonly string[]): AsyncGenerator<ArchiveFile> {
+  const {
+    key,
+    row: { shape },
+  } = TABLES[table];
   let number = 0;
   let content = "";
   const part = (): ArchiveFile => ({ path: `${table}/${String(++number).padStart(6, "0")}.jsonl`, content });
   for (const runId of runIds) {
-    for await (const row of rowsOf(store, table, runId)) {
+    for await (const row of eachRow(store, table, runId, { columns: Object.keys(shape), key })) {
       content += `${JSON.stringify(row)}\n`;
       if (content.length < PART_CHARS) continue;
       yield part();
@@ -58,8 +47,7 @@ async function sourcesOf(store: Store, { from }: Run): Promise<string[]> {
 }
 
 async function runRow(store: Store, id: string) {
-  const row = await store.selectFrom("runs").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
-  const { experiment, ...rest } = row;
+  const { experiment, ...rest } = await readRunRow(store, id);
   return rest;
 }
 

@@ -3,11 +3,10 @@ import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { historyFromJSON } from "@temporalio/common/lib/proto-utils.js";
-import { sql } from "kysely";
 import { z } from "zod";
 import { codeOf, InputError, messageOf, SetupError } from "../../core/errors.js";
-import { inBatches } from "../../store/evaluations.js";
-import { keepHistory, noteExecution } from "../../store/histories.js";
+import { addRows, addRunRow, assignHistory, NO_RUN, removeGuards } from "../../store/archive.js";
+import { keepHistory, listExecutions, noteExecution } from "../../store/histories.js";
 import { openStore } from "../../store/open.js";
 import { getRun, type Run } from "../../store/runs.js";
 import type { Store } from "../../store/tables.js";
@@ -52,22 +51,15 @@ async function loadRows(store: Store, table: format.Table, path: string, text: s
   const columns = Object.keys(format.TABLES[table].row.shape);
   const lines = text.trimEnd().split("\n");
   const rows = lines.flatMap((line, at) => (line ? [parse(`${path}:${at + 1}`, line, schema)] : []));
-  for (const batch of inBatches(rows)) {
-    const places = batch.map(() => `(${columns.map(() => "?").join()})`).join();
-    // Compiled here: Kysely's builder would take most of the time of a large archive.
-    await store.executeQuery({
-      ...sql.raw(`insert into ${table} (${columns.join()}) values ${places}`).compile(store),
-      parameters: batch.flatMap((row) => columns.map((column) => row[column])),
-    });
-  }
+  await addRows(store, table, columns, rows);
 }
 
 /** Histories wait under their paths, since the files that name their run may come later. */
 async function loadHistory(store: Store, path: string, text: string): Promise<void> {
   const events = z.looseObject({ events: z.array(z.unknown()).min(1).max(51_200) });
   const history = historyFromJSON(parse(path, text, events));
-  await noteExecution(store, "", { workflowId: "", execution: path });
-  await keepHistory(store, "", path, history, true);
+  await noteExecution(store, NO_RUN, { workflowId: "", execution: path });
+  await keepHistory(store, NO_RUN, path, history, true);
 }
 
 async function loadFile(store: Store, singles: Singles, path: string, text: string): Promise<void> {
@@ -87,27 +79,15 @@ async function loadFile(store: Store, singles: Singles, path: string, text: stri
 async function nameHistories(store: Store, runId: string, text: string): Promise<void> {
   for (const { workflow_id, execution } of parse("executions.json", text, format.executions)) {
     const path = format.historyPath(workflow_id, execution);
-    const { numUpdatedRows } = await store
-      .updateTable("histories")
-      .set({ run_id: runId, workflow_id, execution })
-      .where((where) => where.and({ run_id: "", execution: path }))
-      .executeTakeFirst();
-    if (numUpdatedRows === 0n) throw new Refusal(`it lacks ${path}, which executions.json lists`);
+    const found = await assignHistory(store, path, runId, { workflowId: workflow_id, execution });
+    if (!found) throw new Refusal(`it lacks ${path}, which executions.json lists`);
   }
-  const stray = await store
-    .selectFrom("histories")
-    .select("execution")
-    .where("run_id", "=", "")
-    .executeTakeFirst();
+  const [stray] = await listExecutions(store, NO_RUN);
   if (stray) throw new Refusal(`${stray.execution} is not in executions.json`);
 }
 
 async function load(store: Store, file: string, mostBytes: number): Promise<Archive> {
-  // The store's own guards would refuse a broken seal, which is for a claim to find and to name.
-  const unguarded = ["pragma foreign_keys = off", "drop trigger seal"];
-  for (const statement of [...unguarded, "pragma journal_mode = off", "pragma synchronous = off"]) {
-    await sql.raw(statement).execute(store);
-  }
+  await removeGuards(store);
   const singles: Singles = new Map();
   const root = await unpack(file, mostBytes, (path, bytes) =>
     loadFile(store, singles, path, bytes.toString()),
@@ -124,10 +104,7 @@ async function load(store: Store, file: string, mostBytes: number): Promise<Arch
   for (const row of [{ ...run, spec }, ...sources]) {
     const { from } = parse(row.id === run.id ? "spec.json" : "run.json", row.spec, format.spec);
     if (from && ids.add(row.id).has(from.run)) throw new Refusal("its runs come from each other");
-    await store
-      .insertInto("runs")
-      .values({ ...row, experiment })
-      .execute();
+    await addRunRow(store, { ...row, experiment });
   }
   await nameHistories(store, run.id, text("executions.json"));
   const result = parse("result.json", text("result.json"), z.unknown());

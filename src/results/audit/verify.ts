@@ -23,7 +23,7 @@ export const CLAIMS = [
   spendAddsUp,
 ];
 
-export interface Verdict {
+export interface ClaimResult {
   id: string;
   statement: string;
   /** `open` found nothing wrong, but could not check everything. */
@@ -41,24 +41,24 @@ export interface Verification {
   status: RunState;
   exported_by: string;
   root: string;
-  claims: Verdict[];
+  claims: ClaimResult[];
 }
 
-async function judge(
+async function checkClaim(
   { id, statement, check }: Claim,
   archive: Archive,
   history: HistoryFacts,
-): Promise<Verdict> {
+): Promise<ClaimResult> {
   const findings = new Findings(archive.run.state === "completed" || history.returned.length > 0);
   const checked = await check(archive, history, findings).catch((error) => {
     findings.fail(`a record is malformed: ${messageOf(error)}`);
     return null;
   });
-  const verdict = (status: Verdict["status"], { first, count }: Notes): Verdict => {
+  const result = (status: ClaimResult["status"], { first, count }: Notes): ClaimResult => {
     return { id, statement, status, checked, places: first, more: count - first.length };
   };
-  if (findings.failures.count > 0) return verdict("failed", findings.failures);
-  return verdict(findings.gaps.count > 0 ? "open" : "ok", findings.gaps);
+  if (findings.failures.count > 0) return result("failed", findings.failures);
+  return result(findings.gaps.count > 0 ? "open" : "ok", findings.gaps);
 }
 
 /** Checks each claim from the archive alone. Throws `InputError` for an archive that it refuses. */
@@ -69,8 +69,8 @@ export function verifyArchive(
 ): Promise<Verification> {
   return withArchive(file, mostBytes, async (archive) => {
     const history = await readHistoryFacts(archive);
-    const claims: Verdict[] = [];
-    for (const claim of wanted) claims.push(await judge(claim, archive, history));
+    const claims: ClaimResult[] = [];
+    for (const claim of wanted) claims.push(await checkClaim(claim, archive, history));
     const { run, root, exportedBy } = archive;
     return { run_id: run.id, status: run.state, exported_by: exportedBy, root, claims };
   });

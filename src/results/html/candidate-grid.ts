@@ -60,11 +60,7 @@ async function grid(
 async function finalsOf(view: RunView): Promise<{ markup: Part; episodes: EpisodeRecord[]; ids: string[] }> {
   const { store, run, result } = view;
   const scores = result.search?.finals?.scores ?? {};
-  const listed = await store
-    .selectFrom("episodes")
-    .select("candidate")
-    .where((where) => where.and({ run_id: run.id, evaluation: "finals" }))
-    .execute();
+  const listed = await listEpisodes(store, run.id, { evaluation: "finals" });
   const finalists = new Set([...Object.keys(scores), ...listed.map(({ candidate }) => candidate)]);
   const entrants = (result.candidates ?? [])
     .filter(({ id }) => finalists.has(id))

@@ -2,7 +2,7 @@
 import { type Interval, mean, type Rewards, taskMean, varianceOfMean } from "./mean.js";
 import { tQuantile } from "./student.js";
 
-export type Verdict = "better" | "worse" | "cannot_tell";
+export type ComparisonVerdict = "better" | "worse" | "cannot_tell";
 
 /** Five tasks all fall one way by chance once in 16 times, which is more often than 5%. */
 export const FEWEST_DIFFERING = 6;
@@ -16,7 +16,7 @@ export interface Pair {
 }
 
 export interface Paired {
-  verdict: Verdict;
+  verdict: ComparisonVerdict;
   /** Why the verdict is `cannot_tell`. */
   doubt: "too_few_differ" | "interval_spans_zero" | "unscored" | null;
   /** The mean of after − before, with unscored episodes as 0. */

@@ -2,10 +2,12 @@ import { digest } from "../../../core/digest.js";
 import { count } from "../../../core/figures.js";
 import { BASELINE } from "../../../core/optimiser.js";
 import { proposalJournal } from "../../../search/proposals.js";
+import { listRecordedJournals } from "../../../store/archive.js";
 import { listCandidates } from "../../../store/candidates.js";
-import { type EpisodeRecord, eachEpisode, IDLE } from "../../../store/episodes.js";
+import { type EpisodeRecord, eachEpisode, findOutcomeText, IDLE } from "../../../store/episodes.js";
 import { episodeId } from "../../../store/evaluations.js";
 import { journalDigest, readJournal } from "../../../store/journals.js";
+import { findProposal, listProposals } from "../../../store/proposals.js";
 import { specDigest } from "../../../store/runs.js";
 import { provenanceDigest } from "../../result-provenance.js";
 import type { Claim, Findings } from "../claim.js";
@@ -24,13 +26,9 @@ async function checkDigests(
   if (journalDigest(await readJournal(store, run.id, id)) !== said.journalDigest) {
     findings.fail(`episode ${id}: its journal does not match the digest in ${source}`);
   }
-  const transcript = await store
-    .selectFrom("transcripts")
-    .select("outcome")
-    .where((where) => where.and({ run_id: run.id, episode: id }))
-    .executeTakeFirst();
-  if (!transcript) findings.fail(`episode ${id}: its transcript is not in the archive`);
-  else if (digest(transcript.outcome) !== said.transcriptDigest) {
+  const transcript = await findOutcomeText(store, run.id, id);
+  if (transcript === null) findings.fail(`episode ${id}: its transcript is not in the archive`);
+  else if (digest(transcript) !== said.transcriptDigest) {
     findings.fail(`episode ${id}: its transcript does not match the digest in ${source}`);
   }
 }
@@ -117,22 +115,14 @@ async function checkProposals(
   history: HistoryFacts,
   findings: Findings,
 ): Promise<Set<string>> {
-  const rows = await store
-    .selectFrom("proposals")
-    .select(["round", "slot", "candidate"])
-    .where("run_id", "=", run.id)
-    .execute();
+  const rows = await listProposals(store, run.id);
   const pinned = new Set(history.proposals.map(proposalJournal));
   for (const row of rows.filter((one) => one.candidate !== null && !pinned.has(proposalJournal(one)))) {
     findings.missing(`${proposalJournal(row)}: no history has its digests`);
   }
   for (const said of history.proposals) {
     const id = proposalJournal(said);
-    const row = await store
-      .selectFrom("proposals")
-      .select("request")
-      .where((where) => where.and({ run_id: run.id, round: said.round, slot: said.slot }))
-      .executeTakeFirst();
+    const row = await findProposal(store, run.id, said);
     if (!row) findings.fail(`${id}: it is in history, but not in the archive`);
     else if (digest(row.request) !== said.requestDigest)
       findings.fail(`${id}: its request does not match the digest in history`);
@@ -166,13 +156,7 @@ export const recordsMatch: Claim = {
     for (const id of history.episodes.keys()) {
       if (!journals.has(id)) findings.fail(`episode ${id}: it is in history, but not in the archive`);
     }
-    const recorded = await store
-      .selectFrom("steps")
-      .select("journal")
-      .union(store.selectFrom("sends").select("journal"))
-      .union(store.selectFrom("transcripts").select("episode as journal"))
-      .execute();
-    for (const { journal } of recorded) {
+    for (const journal of await listRecordedJournals(store)) {
       if (!journals.has(journal))
         findings.fail(`the records of ${journal} belong to no episode and no proposal`);
     }

@@ -1,5 +1,6 @@
 import { ROLES } from "../../../core/experiment.js";
 import { count } from "../../../core/figures.js";
+import { listPaidJournals } from "../../../store/archive.js";
 import { readJournal } from "../../../store/journals.js";
 import { listUsage, settlement } from "../../../store/usage.js";
 import type { Claim } from "../claim.js";
@@ -19,15 +20,8 @@ export const spendAddsUp: Claim = {
   id: "spend",
   statement: "The calls, tokens and cost are the sums of the journals",
   async check({ store, run }, _history, findings) {
-    const inherited = store.selectFrom("episodes").select("id").where("origin", "is not", null);
-    const journals = await store
-      .selectFrom("steps")
-      .select("journal")
-      .distinct()
-      .where("journal", "not in", inherited)
-      .execute();
     const sums = new Map<string, number>();
-    for (const { journal } of journals) {
+    for (const journal of await listPaidJournals(store)) {
       for (const { kind, reply } of (await readJournal(store, run.id, journal)).steps) {
         if (!ROLES.some((role) => role === kind)) continue;
         const counts = settlement({ tokens: 0, usd: 0 }, JSON.parse(reply));

@@ -1,5 +1,6 @@
 import { digest } from "../../../core/digest.js";
 import { count } from "../../../core/figures.js";
+import { listWritingJournals } from "../../../store/archive.js";
 import { findEpisode } from "../../../store/episodes.js";
 import { listEvents, type Ruling } from "../../../store/events.js";
 import { type JournalRecord, readJournal, type Send } from "../../../store/journals.js";
@@ -59,13 +60,8 @@ export const writesOnce: Claim = {
   statement: "Each live write was sent once, or again for a recorded reason",
   async check({ store, run }, _history, findings) {
     const events = await listEvents(store, run.id, ["decision", "restart"]);
-    const journals = await store
-      .selectFrom("sends")
-      .select("journal")
-      .union(store.selectFrom("steps").select("journal").where("kind", "=", "write"))
-      .execute();
     const tally = { writes: 0, again: 0, unknown: 0, restarted: 0 };
-    for (const { journal } of journals) {
+    for (const journal of await listWritingJournals(store)) {
       const record = await readJournal(store, run.id, journal);
       const rulings = events.flatMap((event) =>
         event.kind === "decision" && event.decision.kind === "resolve" && event.decision.episode === journal
