@@ -18,6 +18,7 @@ export type LabelKind =
   | "extra_write"
   | "wrong_write"
   | "fact_not_told"
+  | "failed_check"
   | "out_of_steps"
   | "protocol_fault"
   | "ended_by_customer"

@@ -8,6 +8,8 @@ export function rulesOf({ rules: version }: { rules: number }) {
   return {
     /** The policy and tools that the baseline was shown are kept with its first train episodes. */
     keepsBriefing: version >= 2,
+    /** A failed episode may have the label `failed_check`. */
+    labelsFailedChecks: version >= 2,
   };
 }
 

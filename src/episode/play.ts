@@ -4,6 +4,7 @@ import { PlayAgain, RestartEpisode } from "../core/endings.js";
 import { messageOf } from "../core/errors.js";
 import { type Hold, HoldError } from "../core/hold.js";
 import type { Outcome } from "../core/outcome.js";
+import { rulesOf } from "../core/rules.js";
 import { findCandidate } from "../store/candidates.js";
 import { addOutcome, type EpisodeRecord, findEpisode, IDLE, updateEpisode } from "../store/episodes.js";
 import { addEvent } from "../store/events.js";
@@ -26,7 +27,8 @@ function leftUnscored(reason: string): Outcome {
 
 async function keepOutcome(attempt: Attempt, played: Outcome, unreadableVerdicts = 0): Promise<void> {
   const { runId, journal: episode } = attempt.claim;
-  const outcome = labelled(played);
+  const { run } = await attempt.query(() => attempt.context.settings());
+  const outcome = labelled(played, rulesOf(run.experiment));
   const text = JSON.stringify(outcome);
   await attempt.record(async (store) => {
     const journal = await readJournal(store, runId, episode);

@@ -1,6 +1,7 @@
 import type { Answer } from "../core/chat.js";
 import { ROLES } from "../core/experiment.js";
 import type { Label, LabelKind, Outcome, Termination } from "../core/outcome.js";
+import type { Rules } from "../core/rules.js";
 import type { EpisodeSummary, RoleUsage } from "../store/episodes.js";
 import type { Step } from "../store/journals.js";
 
@@ -28,12 +29,21 @@ function hungUp({ termination, transcript }: Outcome): Label | null {
 }
 
 /** Adds the label that follows from how the episode ended. One that passed has no labels. */
-export function labelled(outcome: Outcome): Outcome {
+export function labelled(outcome: Outcome, { labelsFailedChecks }: Rules): Outcome {
   if (outcome.reward === 1) return { ...outcome, labels: [] };
+  const observed =
+    outcome.labels.length > 0 || outcome.reward === null ? outcome.labels : failedChecks(outcome);
+  const labels = observed.filter(({ kind }) => labelsFailedChecks || kind !== "failed_check");
   const kind = LABEL_OF[outcome.termination];
-  const label = kind ? { kind, detail: outcome.reason ?? outcome.termination } : hungUp(outcome);
-  if (!label || outcome.labels.some((known) => known.kind === label.kind)) return outcome;
-  return { ...outcome, labels: [...outcome.labels, label] };
+  const ending = kind ? { kind, detail: outcome.reason ?? outcome.termination } : hungUp(outcome);
+  if (ending && !labels.some((known) => known.kind === ending.kind)) labels.push(ending);
+  return { ...outcome, labels };
+}
+
+function failedChecks({ checks }: Outcome): Label[] {
+  return checks
+    .filter((check) => !check.passed)
+    .map(({ name, evidence }) => ({ kind: "failed_check", detail: `${name}: ${evidence}` }));
 }
 
 function usageOf(steps: readonly Step[]): RoleUsage {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import type { Outcome } from "../../src/core/outcome.js";
+import { rulesOf } from "../../src/core/rules.js";
 import { labelled, summarise } from "../../src/episode/summary.js";
 
 const customer = (text: string) => ({ from: "customer", text, calls: [] }) as const;
@@ -20,9 +21,20 @@ test.each([
   [{ termination: "max_steps" }, ["out_of_steps"]],
   [{ termination: "judge_fault", reward: null }, ["judge_fault"]],
 ])("the ending %j is labelled %j, and keeps its reward", (change, kinds) => {
-  const { labels, reward } = labelled(outcome(change));
+  const { labels, reward } = labelled(outcome(change), rulesOf({ rules: 2 }));
   expect(labels.map(({ kind }) => kind)).toEqual(kinds);
   expect(reward).toBe(outcome(change).reward);
+});
+
+test("a failure that its benchmark does not label names the checks that failed, but not in a released run", () => {
+  const checks = [
+    { name: "team", passed: false, evidence: "It should be billing." },
+    { name: "tone", passed: true, evidence: "It is polite." },
+  ];
+  const labels = [{ kind: "failed_check", detail: "team: It should be billing." }] as const;
+  expect(labelled(outcome({ checks }), rulesOf({ rules: 2 })).labels).toEqual(labels);
+  expect(labelled(outcome({ checks }), rulesOf({ rules: 1 })).labels).toEqual([]);
+  expect(labelled(outcome({ checks, labels: [...labels] }), rulesOf({ rules: 1 })).labels).toEqual([]);
 });
 
 test.each([

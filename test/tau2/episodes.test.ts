@@ -232,6 +232,22 @@ describe("telecom", () => {
     expect(tools("target")).not.toContain("toggle_airplane_mode");
   });
 
+  test("an agent that fixes nothing fails with a label for each assertion or action that it missed", async () => {
+    const tasks = readPools(stage().scripted.dataPath).get("test") ?? [];
+    // Some of these have a reference that only hands over, so no write is missing.
+    const outcomes = await Promise.all(
+      tasks.filter((id) => id.startsWith("[service")).map((id) => stage().play(id, calling([]))),
+    );
+    expect(outcomes.some(({ labels }) => labels.every(({ kind }) => kind === "failed_check"))).toBe(true);
+    for (const { reward, checks, labels } of outcomes) {
+      const failed = checks.filter(({ passed }) => !passed);
+      expect([reward, failed.length > 0]).toEqual([0, true]);
+      expect(labels.filter(({ kind }) => kind === "failed_check").map(({ detail }) => detail)).toEqual(
+        failed.map(({ name, evidence }) => `${name}: ${evidence}`),
+      );
+    }
+  });
+
   test("a customer's text beside a tool call is kept from the Target, as upstream keeps it", async () => {
     stage().scripted.hook = ({ role, body }) =>
       role === "simulator" && body.messages.at(-1)?.content?.includes("step 1")

@@ -25,7 +25,7 @@ def findings(domain: Domain, task: Any, environment: Any, trajectory: list[Any],
             labels += write_labels(_writes_made(domain, trajectory), expected, differences)
     if evaluated:
         checks = _checks(reward_info, basis, differences)
-        labels += _facts_not_told(reward_info)
+        labels += _facts_not_told(reward_info) + _failed_checks(checks)
     return {"checks": checks, "labels": labels, "unchecked": _unchecked(criteria, basis)}
 
 
@@ -93,6 +93,15 @@ def _facts_not_told(info: Any) -> list[Json]:
         {"kind": "fact_not_told", "detail": f"The agent never said {json.dumps(check.info)}."}
         for check in info.communicate_checks or []
         if not check.met
+    ]
+
+
+def _failed_checks(checks: list[Json]) -> list[Json]:
+    """The database and the facts to tell have labels of their own."""
+    return [
+        {"kind": "failed_check", "detail": f"{check['name']}: {check['evidence']}"}
+        for check in checks
+        if not check["passed"] and check["name"].startswith(("assertion:", "action:", "judged:"))
     ]
 
 

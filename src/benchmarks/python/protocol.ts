@@ -80,7 +80,7 @@ const outcome = z.object({
   checks: z.array(z.object({ name: z.string(), passed: z.boolean(), evidence: z.string() })),
   labels: z.array(
     z.object({
-      kind: z.enum(["missing_write", "extra_write", "wrong_write", "fact_not_told"]),
+      kind: z.enum(["missing_write", "extra_write", "wrong_write", "fact_not_told", "failed_check"]),
       detail: z.string(),
     }),
   ),
