@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, spawnSync } from "node:child_process";
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { codeOf } from "./errors.js";
@@ -36,18 +36,4 @@ export function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
   } catch {
     // It has already gone.
   }
-}
-
-/**
- * Has `child` killed when this process ends, if even by SIGKILL. On Windows, Node's job object does that.
- * Elsewhere a shell waits for the end of a pipe from here; `label` shows in the process list whose it is.
- */
-export function endWithThisProcess(child: ChildProcess, label: string): void {
-  if (process.platform === "win32" || child.pid === undefined) return;
-  const watcher = spawn("/bin/sh", ["-c", `read line; kill -9 ${child.pid}`, label], {
-    stdio: ["pipe", "ignore", "ignore"],
-  });
-  // Where there is no shell, the child stays until the next command ends it.
-  watcher.on("error", () => {});
-  child.on("exit", () => watcher.kill("SIGKILL"));
 }

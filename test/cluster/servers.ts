@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { connect, createSecureServer, type ServerHttp2Stream } from "node:http2";
@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { freePort, isListening, LOOPBACK } from "../../src/control/temporal/dev-server.js";
 import { temporalBinary } from "../../src/control/temporal/temporal-binary.js";
-import { endWithThisProcess } from "../../src/core/processes.js";
+import { spawnWatched } from "../../src/core/child-watchdog.js";
 import { until } from "../support/pawl.js";
 
 export const NAMESPACE = "team";
@@ -17,10 +17,11 @@ export const API_KEY = "temporal-key-7f3a9c";
 export async function startTemporal(): Promise<string> {
   const port = await freePort();
   const flags = `--headless --ip ${LOOPBACK} --port ${port} --namespace ${NAMESPACE}`.split(" ");
-  const server = spawn(await temporalBinary(() => {}), ["server", "start-dev", ...flags], {
-    stdio: "ignore",
+  const server = spawnWatched(await temporalBinary(() => {}), ["server", "start-dev", ...flags], {
+    env: process.env,
   });
-  endWithThisProcess(server, "pawl-cluster-test");
+  server.stdout.resume();
+  server.stderr.resume();
   onTestFinished(() => void server.kill("SIGKILL"));
   await until("Temporal", () => isListening(port));
   return `${LOOPBACK}:${port}`;

@@ -60,11 +60,11 @@ export const kill = {
   cli: killWithHost("the CLI"),
   /** For a run whose host is `pawl worker`. */
   worker: killWithHost("`pawl worker`"),
-  node: killWithHost("every Node process", "keeper"),
+  node: killWithHost("every Node process", "supervisor"),
   all: killWithHost("every process", "any"),
   bridge: killBeside("the bridge", "bridge"),
   server: killBeside("the server", "server"),
-  keeper: killBeside("the server's keeper", "keeper"),
+  supervisor: killBeside("the server's supervisor", "supervisor"),
 };
 
 export const killWhileResuming: Fault = {
@@ -72,7 +72,7 @@ export const killWhileResuming: Fault = {
   async inject(run) {
     await crash(run, "any");
     run.serve();
-    await run.waitFor("the keeper", () => run.pids("keeper").length > 0);
+    await run.waitFor("the supervisor", () => run.pids("supervisor").length > 0);
     await sleep(run.random() * 2_000);
     await kill.all.inject(run);
   },

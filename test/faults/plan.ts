@@ -47,7 +47,7 @@ function times<T>(count: number, ...items: T[]): T[] {
 function kills(turn: number): Run {
   const separate = turn % 3 === 1;
   const host = separate ? kill.worker : kill.cli;
-  const beside = [kill.bridge, kill.server, kill.bridge, kill.server, kill.keeper];
+  const beside = [kill.bridge, kill.server, kill.bridge, kill.server, kill.supervisor];
   const last = [host, kill.all, kill.server, kill.node, kill.bridge, kill.all, host];
   const interrupts = separate ? [host, killWhileResuming] : [ctrlC, ctrlC, ctrlC];
   return {

@@ -17,7 +17,7 @@ export const ROUNDS = 2;
 const ROLE_VARIABLES = ["AGENT", "WORKER", "USER_SIMULATOR", "JUDGE"].map((role) => `FLASHRSI_${role}`);
 const COMMANDS = {
   bridge: /-m pawl_bridge/,
-  keeper: /server-supervisor\.js/,
+  supervisor: /server-supervisor\.js/,
   server: /server start-dev/,
   any: /./,
 };

@@ -1,5 +1,5 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
 import {
   StreamableHTTPClientTransport,
   StreamableHTTPError,
@@ -12,8 +12,9 @@ import {
   McpError,
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
+import { spawnWatched } from "../../core/child-watchdog.js";
 import { messageOf } from "../../core/errors.js";
-import { packagePath } from "../../core/paths.js";
+import { ChildTransport } from "./child-transport.js";
 import { programFor } from "./command.js";
 import type { ServerSettings } from "./desk-schema.js";
 import { socketsFor } from "./http.js";
@@ -40,7 +41,7 @@ export class NoAnswer extends Error {
 
 interface Session {
   client: Client;
-  transport: StdioClientTransport | StreamableHTTPClientTransport;
+  transport: ChildTransport | StreamableHTTPClientTransport;
   ready: Promise<void>;
   /** Requests in flight. Closing a session under them would turn their writes into unknown ones. */
   users: number;
@@ -158,23 +159,22 @@ export class Connection {
           fetch: sockets?.fetch,
           requestInit: { headers: expanded(headers) },
         })
-      : new StdioClientTransport({
-          command: process.execPath,
-          args: [
-            packagePath("dist/benchmarks/desk/tether.js"),
-            programFor(expand(command)),
-            ...args.map(expand),
-          ],
-          env: { ...expanded(env), ...this.place.env },
-          cwd: this.place.folder,
-          stderr: "pipe",
-        });
+      : new ChildTransport(
+          spawnWatched(programFor(expand(command)), args.map(expand), {
+            env: { ...getDefaultEnvironment(), ...expanded(env), ...this.place.env },
+            cwd: this.place.folder,
+            graceful: true,
+          }),
+        );
     const client = new Client({ name: "pawl", version: "1" });
     // Starting a server, through npx say, can take far longer than any of its calls.
     const ready = client.connect(transport, { timeout: Math.max(url ? 10 : 60, timeout_seconds) * 1000 });
     const session: Session = { client, transport, ready, users: 0, stderr: "" };
-    if (transport instanceof StdioClientTransport) {
-      transport.stderr?.on("data", (chunk: Buffer) => {
+    if (transport instanceof ChildTransport) {
+      transport.child.on("error", (error) => {
+        session.stderr += error.message;
+      });
+      transport.child.stderr.on("data", (chunk: Buffer) => {
         session.stderr = (session.stderr + chunk.toString()).slice(-STDERR_KEPT);
       });
     }

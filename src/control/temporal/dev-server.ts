@@ -1,7 +1,8 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { spawnWatched } from "../../core/child-watchdog.js";
 import { isAlive } from "../../core/processes.js";
 import { type ServerState, serverFile } from "./server-state.js";
 
@@ -49,7 +50,7 @@ export async function freePort(wanted = 0): Promise<number> {
   return port;
 }
 
-/** Ends a server whose keeper was killed: two servers on one file stall without a word. */
+/** Ends a server whose supervisor was killed: two servers on one file stall with no error. */
 export async function endOrphan({ serverPid, port }: ServerState): Promise<void> {
   // The id may have passed to a stranger, so only a process that also holds the server's port is ended.
   for (let looks = 0; looks < 60 && serverPid !== null && isAlive(serverPid); looks++) {
@@ -66,8 +67,8 @@ export function spawnServer(binary: string, home: string, { port, uiPort }: Serv
     ["--log-level", "error"],
     ...Object.entries(SETTINGS).map(([name, value]) => ["--dynamic-config-value", `${name}=${value}`]),
   ];
-  return spawn(binary, ["server", "start-dev", ...flags.flat()], {
-    stdio: ["ignore", "ignore", "inherit"],
-    windowsHide: true,
-  });
+  const server = spawnWatched(binary, ["server", "start-dev", ...flags.flat()], { env: process.env });
+  server.stdout.resume();
+  server.stderr.pipe(process.stderr);
+  return server;
 }

@@ -12,11 +12,11 @@ import { readServerState, type ServerState, serverFile } from "./server-state.js
 import { temporalBinary } from "./temporal-binary.js";
 
 const START_MS = 60_000;
-const MOST_FAILED_KEEPERS = 3;
+const MOST_FAILED_SUPERVISORS = 3;
 const LONGEST_LOG_LINE = 300;
 const LEAST_FREE_BYTES = 4 * 2 ** 20;
 const DISK_LOOK_MS = 1_000;
-/** All that the keeper and the server are given of the environment, which holds keys. */
+/** All that the supervisor and the server are given of the environment, which holds keys. */
 const PASSED_ON = /^(PATH|HOME|USER|USERPROFILE|SYSTEMROOT|TMPDIR|TEMP|TMP)$/i;
 
 export interface EmbeddedServer {
@@ -28,10 +28,10 @@ export interface EmbeddedServer {
   leave(): Promise<void>;
 }
 
-function spawnKeeper(home: string, binary: string): ChildProcess {
+function spawnSupervisor(home: string, binary: string): ChildProcess {
   const log = openSync(serverFile(home, "log"), "a");
   const passedOn = Object.entries(process.env).filter(([name]) => PASSED_ON.test(name));
-  const keeper = spawn(
+  const supervisor = spawn(
     process.execPath,
     [packagePath("dist/control/temporal/server-supervisor.js"), home, binary],
     {
@@ -43,11 +43,11 @@ function spawnKeeper(home: string, binary: string): ChildProcess {
     },
   );
   closeSync(log);
-  keeper.unref();
-  return keeper;
+  supervisor.unref();
+  return supervisor;
 }
 
-async function knock(home: string): Promise<{ socket: Socket; state: ServerState } | null> {
+async function tryAttach(home: string): Promise<{ socket: Socket; state: ServerState } | null> {
   const state = readServerState(home);
   if (!state) return null;
   const socket = connect(state.socket)
@@ -62,7 +62,7 @@ async function knock(home: string): Promise<{ socket: Socket; state: ServerState
 }
 
 /** On a full disk the server goes on answering, but only with errors that the SDK retries for ever. */
-async function checkRoom(home: string): Promise<void> {
+async function checkDiskSpace(home: string): Promise<void> {
   const disk = await statfs(home).catch(() => null);
   // Some network file systems give no size. Root may use the blocks that are kept back from others.
   if (!disk?.blocks) return;
@@ -72,20 +72,20 @@ async function checkRoom(home: string): Promise<void> {
   );
 }
 
-async function enter(
+async function attach(
   home: string,
   log: (line: string) => void,
 ): Promise<{ socket: Socket; state: ServerState }> {
-  let keeper: ChildProcess | undefined;
+  let supervisor: ChildProcess | undefined;
   for (
     let failed = 0, deadline = Number.POSITIVE_INFINITY;
-    failed < MOST_FAILED_KEEPERS && awakeMs() < deadline;
+    failed < MOST_FAILED_SUPERVISORS && awakeMs() < deadline;
   ) {
-    const entered = await knock(home);
-    if (entered) return entered;
-    if (!keeper || keeper.exitCode !== null || keeper.signalCode !== null) {
-      if (keeper?.exitCode) failed++;
-      keeper = spawnKeeper(home, await temporalBinary(log));
+    const attached = await tryAttach(home);
+    if (attached) return attached;
+    if (!supervisor || supervisor.exitCode !== null || supervisor.signalCode !== null) {
+      if (supervisor?.exitCode) failed++;
+      supervisor = spawnSupervisor(home, await temporalBinary(log));
       deadline = Math.min(deadline, awakeMs() + START_MS);
     }
     await sleep(20);
@@ -102,8 +102,8 @@ async function enter(
 /** Attaches to this home's Temporal server, and starts it if no command has. */
 export async function attachEmbedded(home: string, log: (line: string) => void): Promise<EmbeddedServer> {
   mkdirSync(home, { recursive: true });
-  await checkRoom(home);
-  const first = await enter(home, log);
+  await checkDiskSpace(home);
+  const first = await attach(home, log);
   let { socket } = first;
   let leaving = false;
   const closed = (): Promise<unknown> =>
@@ -111,7 +111,7 @@ export async function attachEmbedded(home: string, log: (line: string) => void):
 
   async function stayAttached(): Promise<never> {
     for (await closed(); !leaving; await closed()) {
-      const again = await enter(home, log);
+      const again = await attach(home, log);
       socket = again.socket;
       if (leaving) socket.end();
       else if (again.state.port !== first.state.port)
@@ -122,7 +122,7 @@ export async function attachEmbedded(home: string, log: (line: string) => void):
 
   async function watchDisk(): Promise<never> {
     while (!leaving) {
-      await checkRoom(home);
+      await checkDiskSpace(home);
       await sleep(DISK_LOOK_MS, undefined, { ref: false });
     }
     return new Promise(() => {});

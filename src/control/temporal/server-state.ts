@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 export interface ServerState {
-  /** Where the keeper listens. A command stays connected for as long as it needs the server. */
+  /** Where the supervisor listens. A command stays connected for as long as it needs the server. */
   socket: string;
-  keeperPid: number;
+  supervisorPid: number;
   serverPid: number | null;
   port: number;
   uiPort: number;
@@ -15,7 +15,7 @@ export function serverFile(home: string, kind: "db" | "json" | "lock" | "log" | 
   return join(home, `temporal.${kind}`);
 }
 
-/** What the last keeper of this home wrote; null if there was none, or the file is damaged. */
+/** What the last supervisor of this home wrote; null if there was none, or the file is damaged. */
 export function readServerState(home: string): ServerState | null {
   try {
     return JSON.parse(readFileSync(serverFile(home, "json"), "utf8"));

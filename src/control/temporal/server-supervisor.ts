@@ -1,4 +1,4 @@
-// The process that keeps one PAWL_HOME's Temporal server: node keeper.js <home> <temporal binary>.
+// The process that supervises one PAWL_HOME's Temporal server: node server-supervisor.js <home> <temporal binary>.
 // It starts the server again if it dies, and ends it when the last command has left or been killed.
 import type { ChildProcess } from "node:child_process";
 import { randomBytes } from "node:crypto";
@@ -11,7 +11,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import writeFileAtomic from "write-file-atomic";
 import { sleepAwake } from "../../core/clock.js";
 import { tryLock } from "../../core/lock.js";
-import { endWithThisProcess } from "../../core/processes.js";
 import { endOrphan, freePort, isServing, spawnServer } from "./dev-server.js";
 import { readServerState, type ServerState, serverFile } from "./server-state.js";
 
@@ -26,7 +25,7 @@ if (earlier) await endOrphan(earlier);
 const name = `pawl-${randomBytes(6).toString("hex")}`;
 const state: ServerState = {
   socket: process.platform === "win32" ? `\\\\.\\pipe\\${name}` : join(tmpdir(), `${name}.sock`),
-  keeperPid: process.pid,
+  supervisorPid: process.pid,
   serverPid: null,
   port: await freePort(earlier?.port),
   uiPort: await freePort(earlier?.uiPort),
@@ -57,8 +56,8 @@ function discardHalfMadeDatabase(): void {
 async function end(status: number): Promise<void> {
   if (ending) return;
   ending = true;
-  door.close();
-  if (isRunning(server) && server.kill("SIGKILL")) await once(server, "exit");
+  listener.close();
+  if (isRunning(server) && server.kill("SIGKILL")) await once(server, "close");
   try {
     save(null);
   } finally {
@@ -67,7 +66,7 @@ async function end(status: number): Promise<void> {
 }
 
 // The last command's socket stays open until this process is gone, so that it can wait for that.
-const door = createServer({ allowHalfOpen: true }, (socket) => {
+const listener = createServer({ allowHalfOpen: true }, (socket) => {
   const leave = (): void => {
     if (!commands.delete(socket)) return;
     if (commands.size > 0) socket.destroy();
@@ -76,14 +75,12 @@ const door = createServer({ allowHalfOpen: true }, (socket) => {
   commands.add(socket.on("end", leave).on("error", leave).resume());
 }).listen(state.socket);
 
-process.on("exit", () => server?.kill("SIGKILL"));
 process.on("SIGTERM", () => void end(0));
 void sleepAwake(FIRST_COMMAND_MS).then(() => (commands.size === 0 ? end(0) : undefined));
 
 for (let failedStarts = 0; !ending && failedStarts < MOST_FAILED_STARTS; ) {
   discardHalfMadeDatabase();
   server = spawnServer(binary, home, state);
-  endWithThisProcess(server, home);
   const exited = once(server, "exit").catch((error) => console.error(error));
   save(server.pid ?? null);
   while (isRunning(server) && !(await isServing(state.port))) await sleep(15);
