@@ -2,7 +2,7 @@ import { z } from "zod";
 import { emptiness, unusable } from "../agents/builtin/protocol.js";
 import type { Verdict } from "../core/benchmark.js";
 import type { Ask, ChatRequest } from "../core/chat.js";
-import { endOfValue, parseObject } from "../core/json-text.js";
+import { endOfValue, parseObject } from "../core/json.js";
 import { askUntilUsable } from "./ask-until-usable.js";
 
 const Results = z.array(

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { firstDifference } from "../../src/results/audit/difference.js";
-import { objectsIn, RawJson, stringifyRaw } from "../../src/results/export/raw-json.js";
 import { csvLine } from "../../src/results/export/rows.js";
 
 const seeded = { seed: 7, numRuns: 300 };
@@ -22,18 +21,6 @@ test("no CSV cell starts a formula, even for a reader that trims cells or splits
 
 test("CSV leaves numbers and plain text as they are, and the unknown empty", () => {
   expect(csvLine([0, 0.5, null, false, "a - b", "=A1"])).toBe("0,0.5,,false,a - b,'=A1\n");
-});
-
-test("tasks and tool arguments keep their text, so 2.0 stays 2.0", () => {
-  const [task = ""] = objectsIn('[{"id": "}\\"{", "gb": 2.0, "in": {"a": [{}]}}, {"id": "b"}]');
-  expect(stringifyRaw({ tasks: [new RawJson(task)] })).toBe(
-    '{"tasks":[{"id": "}\\"{", "gb": 2.0, "in": {"a": [{}]}}]}',
-  );
-  const property = fc.property(fc.array(fc.dictionary(fc.string(), fc.jsonValue())), (objects) => {
-    expect(objectsIn(JSON.stringify(objects))).toEqual(objects.map((object) => JSON.stringify(object)));
-    expect(stringifyRaw(objects)).toBe(JSON.stringify(objects));
-  });
-  fc.assert(property, seeded);
 });
 
 test("a difference is found wherever two values differ, and nowhere else", () => {

@@ -1,5 +1,5 @@
 import type { Reply, ToolCall } from "../../core/chat.js";
-import { endOfValue, isObject, objectTextAt, parseObject } from "../../core/json-text.js";
+import { endOfValue, isObject, objectTextAt, parseObject } from "../../core/json.js";
 
 export type ToolProtocol = "text" | "native";
 export type Call = Omit<ToolCall, "id">;

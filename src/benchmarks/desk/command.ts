@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { spawnWatched } from "../../core/child-watchdog.js";
+import type { JsonObject } from "../../core/json.js";
 import { signalGroup } from "../../core/processes.js";
-import type { Fields } from "./json.js";
 
 /** `node` means the Node that runs Pawl, which its native modules were built for. */
 export function programFor(command: string): string {
@@ -18,7 +18,7 @@ export async function runCommand(
   command: string,
   args: string[],
   options: {
-    input: Fields;
+    input: JsonObject;
     folder: string;
     env: Record<string, string>;
     seconds: number;

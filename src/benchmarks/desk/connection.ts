@@ -14,11 +14,11 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { spawnWatched } from "../../core/child-watchdog.js";
 import { messageOf } from "../../core/errors.js";
+import { type JsonObject, parseJson } from "../../core/json.js";
 import { ChildTransport } from "./child-transport.js";
 import { programFor } from "./command.js";
 import type { ServerSettings } from "./desk-schema.js";
 import { socketsFor } from "./http.js";
-import { type Fields, parseJson } from "./json.js";
 import { expand, type Scrub } from "./secrets.js";
 
 /** What a tool or a command said. `error` is its own report of failure; no answer at all is thrown. */
@@ -102,7 +102,7 @@ export class Connection {
     });
   }
 
-  async call(name: string, given: Fields, wantsJson: boolean): Promise<Answer> {
+  async call(name: string, given: JsonObject, wantsJson: boolean): Promise<Answer> {
     return this.use(async (client, options) => {
       const request = { method: "tools/call", params: { name, arguments: given } };
       try {

@@ -1,9 +1,10 @@
+import { isObject, type JsonObject } from "../../core/json.js";
 import type { YamlFile } from "../../experiment/read-yaml.js";
 import { dotted, type KeyPath, listed } from "../../experiment/schema-problems.js";
 import { type Call, MAIN, type Settings, serversOf, type WriteStep } from "./desk-schema.js";
-import { type Fields, isFields, valueAt, walk } from "./json.js";
 import type { Task } from "./task-schema.js";
 import { placeholdersIn } from "./template.js";
+import { valueAt, walk } from "./values.js";
 
 type Where = YamlFile["where"];
 
@@ -63,11 +64,11 @@ export function deskProblems(settings: Settings, where: Where): string[] {
   return problems;
 }
 
-function placeholderProblems(file: Fields, where: Where, facts: Fields, kept: string[]): string[] {
+function placeholderProblems(file: JsonObject, where: Where, facts: JsonObject, kept: string[]): string[] {
   return [...walk(file)].flatMap(([value, path]) => {
     const key = path.at(-1);
     if (
-      isFields(value) &&
+      isObject(value) &&
       Object.keys(value).some((name) => /^\{.*\}$/.test(name) && !name.startsWith("{{"))
     ) {
       return [`${where(path)}  YAML reads this placeholder as a block.\nPut it in quotes: "{{name}}".`];

@@ -2,11 +2,11 @@ import { readdir, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { digest } from "../../core/digest.js";
 import { InputError } from "../../core/errors.js";
+import { canonical } from "../../core/json.js";
 import { readText, shownPath } from "../../experiment/read-text.js";
 import type { YamlFile } from "../../experiment/read-yaml.js";
 import { deskProblems, taskProblems } from "./desk-problems.js";
 import { deskSchema, type Settings, serversOf } from "./desk-schema.js";
-import { canonical } from "./json.js";
 import { readDeskFile } from "./read-file.js";
 import { type Task, taskSchema } from "./task-schema.js";
 

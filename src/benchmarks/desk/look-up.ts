@@ -1,13 +1,17 @@
 import { randomUUID } from "node:crypto";
+import { isObject, type JsonObject, parseJson } from "../../core/json.js";
 import type { Answer } from "./connection.js";
 import { type Call, type LookUp, nameOf } from "./desk-schema.js";
-import { type Fields, isFields, parseJson, quoted, walk } from "./json.js";
 import { matches } from "./pattern.js";
 import type { Reach } from "./services.js";
 import { fillFields, fillText } from "./template.js";
+import { quoted, walk } from "./values.js";
 
 /** A step's call with its placeholders filled. */
-export function filledCall({ tool, server, command, args, arguments: given }: Call, values: Fields): Call {
+export function filledCall(
+  { tool, server, command, args, arguments: given }: Call,
+  values: JsonObject,
+): Call {
   const filled = { args: args.map((arg) => fillText(arg, values)), arguments: fillFields(given, values) };
   return { tool, server, command, ...filled };
 }
@@ -16,12 +20,12 @@ export function filledCall({ tool, server, command, args, arguments: given }: Ca
  * The record of the write that carried `reference`, or null when it has not landed. A wrong "yes" loses a
  * write and a wrong "no" repeats one, so an answer that could be either is thrown, and a person decides.
  */
-export async function findWrite(lookUp: LookUp, reference: string, values: Fields, reach: Reach) {
+export async function findWrite(lookUp: LookUp, reference: string, values: JsonObject, reach: Reach) {
   const isNotFound = (error: string): boolean =>
     !!lookUp.not_found && new RegExp(lookUp.not_found).test(error);
   const unclear = (why: string): Error => new Error(`The look-up ${nameOf(lookUp)} ${why}`);
 
-  async function search(sought: string): Promise<{ record: Fields | null; mentioned: boolean }> {
+  async function search(sought: string): Promise<{ record: JsonObject | null; mentioned: boolean }> {
     const known = { ...values, reference: sought };
     const answer: Answer = await reach.ask(filledCall(lookUp, known), true, isNotFound);
     const data = parseJson(answer.text);
@@ -29,13 +33,13 @@ export async function findWrite(lookUp: LookUp, reference: string, values: Field
       return { record: null, mentioned: false };
     if (data === undefined) throw unclear(`did not answer in JSON: ${quoted(answer.text)}`);
     // Many servers report a failure inside an ordinary result, where it would read as "none".
-    const failure = isFields(data) ? [data.error, data.errors].flat().find(Boolean) : undefined;
+    const failure = isObject(data) ? [data.error, data.errors].flat().find(Boolean) : undefined;
     if (failure) {
       if (isNotFound(String(failure)) || isNotFound(answer.text)) return { record: null, mentioned: false };
       throw unclear(`gave an error that does not fit \`not_found\`: ${quoted(answer.text)}`);
     }
     const wanted = lookUp.found ? fillFields(lookUp.found, known) : { [lookUp.reference_argument]: sought };
-    const records = [...walk(data)].map(([value]) => value).filter(isFields);
+    const records = [...walk(data)].map(([value]) => value).filter(isObject);
     return {
       record: records.find((one) => matches(wanted, one)) ?? null,
       mentioned: answer.text.includes(sought),

@@ -10,12 +10,12 @@ import { shownPath } from "../../experiment/read-text.js";
 import { type Desk, watchDesk } from "./desk.js";
 import { worldSteps } from "./desk-problems.js";
 import { MAIN, placeOf, serversOf } from "./desk-schema.js";
-import { walk } from "./json.js";
 import { playEpisode } from "./play.js";
 import { checkVariables } from "./secrets.js";
 import { openServices, type Services } from "./services.js";
 import type { Task } from "./task-schema.js";
 import { type Listed, offeredTools, toolProblems } from "./tools.js";
+import { walk } from "./values.js";
 import { worldName } from "./world.js";
 
 /** Goes up when a change to the loop, the prompts or the sheet could change a score. */

@@ -1,4 +1,5 @@
-import { isFields, quoted } from "./json.js";
+import { isObject } from "../../core/json.js";
+import { quoted } from "./values.js";
 
 const asNumber = (value: unknown): number =>
   typeof value === "number" || (typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value))
@@ -49,15 +50,15 @@ export function differences(pattern: unknown, value: unknown, path = ""): string
     if (!Array.isArray(value) || value.length !== pattern.length) return differs(pattern);
     return pattern.flatMap((item, index) => differences(item, value[index], within(index)));
   }
-  if (!isFields(pattern)) return isEqual(pattern, value) ? [] : differs(pattern);
+  if (!isObject(pattern)) return isEqual(pattern, value) ? [] : differs(pattern);
   const isOperator = (key: string): boolean => Object.hasOwn(OPERATORS, key);
   const keys = Object.keys(pattern);
-  if (!isFields(value) && (keys.length === 0 || !keys.every(isOperator))) return differs(pattern);
+  if (!isObject(value) && (keys.length === 0 || !keys.every(isOperator))) return differs(pattern);
   return Object.entries(pattern).flatMap(([key, inner]) => {
     if (isOperator(key)) return OPERATORS[key]?.(inner, value) ? [] : differs({ [key]: inner });
     return differences(
       inner,
-      isFields(value) && Object.hasOwn(value, key) ? value[key] : undefined,
+      isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined,
       within(key),
     );
   });
@@ -71,19 +72,19 @@ export function matches(pattern: unknown, value: unknown): boolean {
 export function cannotCompare(pattern: unknown, value: unknown): boolean {
   if (Array.isArray(pattern))
     return Array.isArray(value) && pattern.some((item, index) => cannotCompare(item, value[index]));
-  if (!isFields(pattern)) return false;
+  if (!isObject(pattern)) return false;
   return Object.entries(pattern).some(([key, inner]) => {
     if (key === "$at_least" || key === "$at_most") return value != null && Number.isNaN(asNumber(value));
     if (key === "$contains") return Array.isArray(value) && value.some((item) => cannotCompare(inner, item));
     if (key === "$one_of") return Array.isArray(inner) && inner.some((one) => cannotCompare(one, value));
     if (key === "$not") return cannotCompare(inner, value);
-    return isFields(value) && cannotCompare(inner, value[key]);
+    return isObject(value) && cannotCompare(inner, value[key]);
   });
 }
 
 /** The fields that a pattern for a record speaks of. */
 export function fieldsNamed(pattern: unknown): string[] {
-  if (!isFields(pattern)) return [];
+  if (!isObject(pattern)) return [];
   return Object.entries(pattern).flatMap(([key, inner]) => {
     if (key === "$one_of" && Array.isArray(inner)) return inner.flatMap(fieldsNamed);
     return key === "$not" ? fieldsNamed(inner) : key.startsWith("$") ? [] : [key];

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { InputError } from "../../core/errors.js";
 import { openYaml, type YamlFile } from "../../experiment/read-yaml.js";
 import { type KeyPath, schemaProblems, valueAt } from "../../experiment/schema-problems.js";
-import { walk } from "./json.js";
+import { walk } from "./values.js";
 
 const TEXT_ONLY: PropertyKey[] = ["args", "env", "headers"];
 

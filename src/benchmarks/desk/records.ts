@@ -1,10 +1,11 @@
+import { canonical, isObject, type JsonObject } from "../../core/json.js";
 import type { Settings } from "./desk-schema.js";
-import { canonical, type Fields, isFields, quoted, valueAt, without } from "./json.js";
+import { quoted, valueAt, without } from "./values.js";
 
 /** A world at one moment. Records are named `collection/id`. */
 export interface Snapshot {
   collections: string[];
-  records: Map<string, Fields>;
+  records: Map<string, JsonObject>;
   events: unknown[];
 }
 
@@ -12,26 +13,26 @@ export interface Effect {
   kind: "created" | "changed" | "deleted";
   name: string;
   /** As it ended, or as it was before it was deleted. */
-  record: Fields;
-  before: Fields;
+  record: JsonObject;
+  before: JsonObject;
   /** The fields that a change touched. */
   fields: string[];
 }
 
 /** Names each record of a snapshot. One with no id is named by its content, and numbered if it has a twin. */
 export function snapshotOf(
-  snapshot: Fields,
+  snapshot: JsonObject,
   events: unknown[],
   world: Pick<Settings["world"], "ids" | "ignore_fields">,
 ): Snapshot {
-  const records = new Map<string, Fields>();
+  const records = new Map<string, JsonObject>();
   for (const [collection, content] of Object.entries(snapshot)) {
     const idFields = (Object.hasOwn(world.ids, collection) && world.ids[collection]) || ["id"];
     const entries: [string | null, unknown][] = Array.isArray(content)
       ? content.map((item) => [null, item])
-      : Object.entries(isFields(content) ? content : { value: content });
+      : Object.entries(isObject(content) ? content : { value: content });
     for (const [key, item] of entries) {
-      const record = without(isFields(item) ? item : { value: item }, world.ignore_fields);
+      const record = without(isObject(item) ? item : { value: item }, world.ignore_fields);
       const ids = idFields.map((field) => valueAt(item, field));
       const name = `${collection}/${key ?? (ids.every((id) => id != null) ? ids.join("/") : canonical(record))}`;
       let unique = name;
@@ -39,7 +40,7 @@ export function snapshotOf(
       records.set(unique, record);
     }
   }
-  const kept = events.map((event) => (isFields(event) ? without(event, world.ignore_fields) : event));
+  const kept = events.map((event) => (isObject(event) ? without(event, world.ignore_fields) : event));
   return { collections: Object.keys(snapshot), records, events: kept };
 }
 

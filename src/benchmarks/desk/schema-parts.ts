@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { isObject } from "../../core/json.js";
 import { listed } from "../../experiment/schema-problems.js";
-import { isFields, walk } from "./json.js";
 import { OPERATOR_NAMES } from "./pattern.js";
+import { walk } from "./values.js";
 
 export const text = z.string().trim().min(1);
 export const scalarText = z.union([z.string(), z.number(), z.boolean()]).transform(String);
@@ -77,7 +78,7 @@ export const pattern = fields.superRefine((block, context) => {
     context.addIssue({ code: "custom", message: "checks nothing.\nName a field and its value." });
   }
   for (const [value, path] of walk(block)) {
-    for (const [key, operand] of isFields(value) ? Object.entries(value) : []) {
+    for (const [key, operand] of isObject(value) ? Object.entries(value) : []) {
       const problem = key.startsWith("$") ? operandProblem(key, operand) : null;
       const message = `${problem}.\nThe operators are ${listed(OPERATOR_NAMES, "and")}.`;
       if (problem) context.addIssue({ code: "custom", path: [...path, key], message });

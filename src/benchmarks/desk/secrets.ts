@@ -1,7 +1,7 @@
 import { InputError } from "../../core/errors.js";
 import { dotted, type KeyPath } from "../../experiment/schema-problems.js";
 import { placeOf, type Settings, serversOf } from "./desk-schema.js";
-import { walk } from "./json.js";
+import { walk } from "./values.js";
 
 const VARIABLE = /\$\{(\w+)(?::-([^}]*))?\}/g;
 

@@ -1,10 +1,11 @@
+import type { JsonObject } from "../../core/json.js";
 import type { Check, Label, LabelKind } from "../../core/outcome.js";
-import { type Fields, quoted } from "./json.js";
 import { differences, fieldsNamed, matches } from "./pattern.js";
 import { describeEffect, type Effect, effectsBetween, eventsBetween, type Snapshot } from "./records.js";
 import { type Place, tally } from "./tally.js";
 import type { EffectLine, Sheet } from "./task-schema.js";
 import { fill, fillFields, fillText } from "./template.js";
+import { quoted } from "./values.js";
 
 /** A line's verdict, and the label that the episode gets if it failed. */
 export interface Line extends Check {
@@ -16,7 +17,7 @@ interface Expectation<Item> extends Place<Item> {
   wanted: string;
 }
 
-function departures(endState: Fields, { records }: Snapshot): string[] {
+function departures(endState: JsonObject, { records }: Snapshot): string[] {
   return Object.entries(endState).flatMap(([record, pattern]) => {
     const wrong = differences(pattern, records.get(record));
     return wrong.length === 0
@@ -25,7 +26,7 @@ function departures(endState: Fields, { records }: Snapshot): string[] {
   });
 }
 
-function stateLine(name: string, endStates: Fields[], end: Snapshot): Line {
+function stateLine(name: string, endStates: JsonObject[], end: Snapshot): Line {
   const verdicts = endStates.map((endState) => departures(endState, end));
   const met = endStates[verdicts.findIndex((wrong) => wrong.length === 0)];
   const evidence = met
@@ -75,7 +76,7 @@ function tallyLines<Item>(
 const roomOf = (line: { times: number } | { at_most: number | "any" }): number =>
   "times" in line ? line.times : line.at_most === "any" ? Number.POSITIVE_INFINITY : line.at_most;
 
-function expectEffect(line: EffectLine, room: number, values: Fields): Expectation<Effect> {
+function expectEffect(line: EffectLine, room: number, values: JsonObject): Expectation<Effect> {
   const kind = line.created ? "created" : line.changed ? "changed" : "deleted";
   const subject = fillText(line[kind] ?? "", values);
   const pattern = fill(line.with ?? {}, values);
@@ -92,7 +93,7 @@ function expectEffect(line: EffectLine, room: number, values: Fields): Expectati
 }
 
 /** The verdicts of a sheet's state, effects and events. */
-export function worldLines(sheet: Sheet, values: Fields, start: Snapshot, end: Snapshot): Line[] {
+export function worldLines(sheet: Sheet, values: JsonObject, start: Snapshot, end: Snapshot): Line[] {
   const states = Object.entries(sheet.state).map(([name, endStates]) => ({
     name,
     endStates: endStates.map((endState) => fillFields(endState, values)),
@@ -139,7 +140,7 @@ export function labelsOf(lines: readonly Line[]): Label[] {
     .map(({ label, name, evidence }) => ({ kind: label, detail: `${name}: ${evidence}` }));
 }
 
-export function uncheckedBy(sheet: Sheet, values: Fields, start: Snapshot, end: Snapshot): string[] {
+export function uncheckedBy(sheet: Sheet, values: JsonObject, start: Snapshot, end: Snapshot): string[] {
   const { state, effects, events, told } = sheet;
   // A misspelt collection passes `$present: false`, and cannot be told from one that is left out when empty.
   const collections = [...start.collections, ...end.collections];

@@ -1,5 +1,6 @@
 import { HoldError } from "../../core/hold.js";
-import { type Fields, isFields, valueAt } from "./json.js";
+import { isObject, type JsonObject } from "../../core/json.js";
+import { valueAt } from "./values.js";
 
 const PLACEHOLDER = /\{\{\s*([^{}\s]+)\s*\}\}/g;
 
@@ -8,7 +9,7 @@ export function placeholdersIn(text: string): string[] {
   return [...text.matchAll(PLACEHOLDER)].map(([, name = ""]) => name);
 }
 
-function valueFor(name: string, values: Fields): unknown {
+function valueFor(name: string, values: JsonObject): unknown {
   const value = valueAt(values, name);
   if (value !== undefined) return value;
   // Facts were checked at load, so what is missing is part of an answer.
@@ -20,7 +21,7 @@ function valueFor(name: string, values: Fields): unknown {
   });
 }
 
-export function fillText(text: string, values: Fields): string {
+export function fillText(text: string, values: JsonObject): string {
   return text.replace(PLACEHOLDER, (_, name: string) => {
     const value = valueFor(name, values);
     return typeof value === "string" ? value : JSON.stringify(value);
@@ -28,16 +29,16 @@ export function fillText(text: string, values: Fields): string {
 }
 
 /** Text that is one placeholder and nothing else takes the value's own type. */
-export function fill(template: unknown, values: Fields): unknown {
+export function fill(template: unknown, values: JsonObject): unknown {
   if (Array.isArray(template)) return template.map((item) => fill(item, values));
-  if (isFields(template)) return fillFields(template, values);
+  if (isObject(template)) return fillFields(template, values);
   if (typeof template !== "string") return template;
   const [only, ...others] = placeholdersIn(template);
   const isWhole = only !== undefined && others.length === 0 && template.replace(PLACEHOLDER, "") === "";
   return isWhole ? valueFor(only, values) : fillText(template, values);
 }
 
-export function fillFields(template: Fields, values: Fields): Fields {
+export function fillFields(template: JsonObject, values: JsonObject): JsonObject {
   return Object.fromEntries(
     Object.entries(template).map(([key, value]) => [fillText(key, values), fill(value, values)]),
   );

@@ -1,19 +1,20 @@
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import type { ToolCall, ToolSchema } from "../../core/chat.js";
+import { isObject, type JsonObject, parseJson } from "../../core/json.js";
 import type { ToolResult } from "../../core/transcript.js";
 import type { Guard, Safety, Settings } from "./desk-schema.js";
-import { type Fields, isFields, parseJson, quoted, walk, without } from "./json.js";
 import { cannotCompare, differences, matches } from "./pattern.js";
 import { fill } from "./template.js";
 import type { Listed } from "./tools.js";
+import { quoted, walk, without } from "./values.js";
 import type { World } from "./world.js";
 
-type Validate = (given: Fields) => string | undefined;
+type Validate = (given: JsonObject) => string | undefined;
 
 const ajv = new AjvJsonSchemaValidator();
 const validators = new Map<string, Validate>();
 
-function validatorFor(schema: Fields): Validate {
+function validatorFor(schema: JsonObject): Validate {
   const text = JSON.stringify(schema);
   let validate = validators.get(text);
   if (!validate) {
@@ -58,7 +59,7 @@ export class ToolDispatcher {
     const tool = this.tools.find((one) => one.name === name);
     if (!tool) return notSent(`There is no tool named ${name}.`);
     const parsed = parseJson(text.trim() || "{}");
-    if (!isFields(parsed)) return notSent("The arguments must be a JSON object.");
+    if (!isObject(parsed)) return notSent("The arguments must be a JSON object.");
     if (
       [...walk(parsed)].some(
         ([value]) => typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER,
@@ -89,7 +90,7 @@ export class ToolDispatcher {
     return [this.settings.world.argument, key_argument, look_up?.reference_argument];
   }
 
-  private parametersOf({ name, inputSchema }: Listed): Fields {
+  private parametersOf({ name, inputSchema }: Listed): JsonObject {
     const injected = this.injectedInto(name);
     return {
       ...without(inputSchema, ["$schema"]),
@@ -98,7 +99,7 @@ export class ToolDispatcher {
     };
   }
 
-  private blocks(guard: Guard, given: Fields): boolean {
+  private blocks(guard: Guard, given: JsonObject): boolean {
     const when = fill(guard.when ?? {}, this.world.values);
     // An amount that Pawl cannot read may be a large one to the server, so the guard applies to it.
     if (!matches(when, given) && !cannotCompare(when, given)) return false;

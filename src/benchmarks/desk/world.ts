@@ -2,6 +2,7 @@ import type { Episode, ToolRequest } from "../../core/benchmark.js";
 import { digest } from "../../core/digest.js";
 import { RestartEpisode } from "../../core/endings.js";
 import { HoldError } from "../../core/hold.js";
+import { isObject, type JsonObject, parseJson } from "../../core/json.js";
 import type { Answer } from "./connection.js";
 import {
   type Call,
@@ -11,13 +12,13 @@ import {
   type Settings,
   type WriteStep,
 } from "./desk-schema.js";
-import { type Fields, isFields, parseJson, quoted, valueAt, without } from "./json.js";
 import { filledCall, findWrite } from "./look-up.js";
 import { type Snapshot, signOfLoss, snapshotOf } from "./records.js";
 import { expand } from "./secrets.js";
 import type { Reach } from "./services.js";
 import type { Task } from "./task-schema.js";
 import { fill } from "./template.js";
+import { quoted, valueAt, without } from "./values.js";
 
 /** A name that is safe as an id, a file name or a database name. */
 export function worldName(episode: Episode): string {
@@ -39,7 +40,7 @@ type Read = (request: ToolRequest, perform: () => Promise<string>) => Promise<st
 /** One episode's live world. Every call that the episode depends on goes through its journal. */
 export class World {
   /** What placeholders are filled from: the facts, the world's name and the answers that set-up kept. */
-  readonly values: Fields;
+  readonly values: JsonObject;
   /** How the world stood after set-up, and when it was last seen. Null before then and during teardown. */
   private seen: { start: Snapshot; last: Snapshot } | null = null;
   private writeSinceSeen = false;
@@ -66,7 +67,7 @@ export class World {
   }
 
   /** The argument that names this world in the Target's calls, when the desk has one. */
-  get naming(): Fields {
+  get naming(): JsonObject {
     const { argument, value } = this.settings.world;
     return argument ? { [argument]: fill(expand(value), this.values) } : {};
   }
@@ -186,7 +187,7 @@ export class World {
     const result = await read(requestOf(call), async () => {
       const { text } = await this.ask(call, true, () => false);
       const data = step.path ? valueAt(parseJson(text), step.path) : parseJson(text);
-      const fits = { "a list": Array.isArray(data), "an object": isFields(data), JSON: data !== undefined };
+      const fits = { "a list": Array.isArray(data), "an object": isObject(data), JSON: data !== undefined };
       if (fits[shape]) return JSON.stringify(data);
       throw new HoldError({
         cause: "engine_failed",
@@ -201,7 +202,7 @@ export class World {
 
   private async look(read: Read): Promise<Snapshot> {
     const { world } = this.settings;
-    const snapshot: Fields = {};
+    const snapshot: JsonObject = {};
     for (const step of world.snapshot) {
       const data = await this.data(step, read, step.as ? "JSON" : "an object");
       Object.assign(snapshot, step.as ? { [step.as]: data } : data);

@@ -6,6 +6,7 @@ import { COMMIT, type Tau2Source } from "../../benchmarks/tau2/published.js";
 import { fetchMissing } from "../../benchmarks/tau2/survey.js";
 import { InputError } from "../../core/errors.js";
 import type { Role } from "../../core/experiment.js";
+import { isObject, nestsTooDeeply, parseVerbatim, stringifyJson } from "../../core/json.js";
 import type { Outcome, Termination } from "../../core/outcome.js";
 import type { Speaker, Turn } from "../../core/transcript.js";
 import { findCandidate } from "../../store/candidates.js";
@@ -13,7 +14,6 @@ import { type EpisodeRecord, findOutcome, listEpisodes } from "../../store/episo
 import type { Run } from "../../store/runs.js";
 import type { Store } from "../../store/tables.js";
 import { type Choice, candidateNamed } from "./filter.js";
-import { objectsIn, RawJson, stringifyRaw } from "./raw-json.js";
 import type { Source } from "./rows.js";
 
 /** Upstream's `DEFAULT_MAX_ERRORS`, which the bridge plays by. */
@@ -37,11 +37,8 @@ const TERMINATIONS: Record<Termination, string> = {
 /** Upstream holds only an object. Arguments that are none ended their conversation, and are kept as text. */
 function argumentsOf(text: string): unknown {
   if (text.trim() === "") return {};
-  try {
-    JSON.parse(text);
-    if (text.trim().startsWith("{")) return new RawJson(text.trim());
-  } catch {}
-  return { unreadable: text };
+  const given = parseVerbatim(text);
+  return isObject(given) && !nestsTooDeeply(given) ? given : { unreadable: text };
 }
 
 function messageOf(turn: Turn, turn_idx: number): object {
@@ -112,8 +109,8 @@ async function readDomain(
     source.domain === "telecom"
       ? `${tagged("main_policy", "main_policy.md")}\n${tagged("tech_support_policy", "tech_support_manual.md")}`
       : read("policy.md");
-  const tasks = objectsIn(read("tasks.json")).filter((text) => wanted.has(JSON.parse(text).id));
-  return { policy, tasks: tasks.map((text) => new RawJson(text)) };
+  const tasks = [parseVerbatim(read("tasks.json"))].flat().filter(isObject);
+  return { policy, tasks: tasks.filter(({ id }) => wanted.has(String(id))) };
 }
 
 async function chooseEpisodes(store: Store, run: Run, choice: Choice) {
@@ -178,12 +175,12 @@ export async function* tau2Results(
     },
     tasks,
   };
-  yield `${stringifyRaw(head).slice(0, -1)},"simulations":[`;
+  yield `${stringifyJson(head).slice(0, -1)},"simulations":[`;
   let separator = "";
   for (const episode of episodes) {
     const outcome = await findOutcome(store, run.id, episode.id);
     if (!outcome) throw new Error(`The store has no transcript of ${episode.id}.`);
-    yield `${separator}\n${stringifyRaw(simulationOf(run.id, episode, outcome))}`;
+    yield `${separator}\n${stringifyJson(simulationOf(run.id, episode, outcome))}`;
     separator = ",";
   }
   yield "\n]}\n";

@@ -1,0 +1,26 @@
+import { isObject, type JsonObject, stringifyJson } from "../../core/json.js";
+
+/** The value at a dotted path such as `orders.0.id`, or undefined. */
+export function valueAt(root: unknown, path: string): unknown {
+  return path.split(".").reduce<unknown>((value, step) => {
+    const has = (Array.isArray(value) || isObject(value)) && Object.hasOwn(value, step);
+    return has ? Reflect.get(value, step) : undefined;
+  }, root);
+}
+
+export function without(fields: JsonObject, names: readonly (string | undefined)[]): JsonObject {
+  return Object.fromEntries(Object.entries(fields).filter(([name]) => !names.includes(name)));
+}
+
+/** A value as evidence and messages quote it. */
+export function quoted(value: unknown, longest = 400): string {
+  const text = value === undefined ? "absent" : stringifyJson(value);
+  return text.length > longest ? `${text.slice(0, longest)}…` : text;
+}
+
+/** Every value within a value, itself included, with its path. */
+export function* walk(value: unknown, path: PropertyKey[] = []): Generator<[unknown, PropertyKey[]]> {
+  yield [value, path];
+  const entries = Array.isArray(value) ? value.entries() : isObject(value) ? Object.entries(value) : [];
+  for (const [key, inner] of entries) yield* walk(inner, [...path, key]);
+}

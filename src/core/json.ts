@@ -1,0 +1,94 @@
+// JSON with no digit lost. JavaScript would round an id of 19 digits, and would print `2.0` as `2`.
+import { createScanner } from "jsonc-parser";
+import { isSafeNumber, LosslessNumber, parse, stringify } from "lossless-json";
+
+export type JsonObject = Record<string, unknown>;
+
+/** How many lists and objects may lie inside each other in a tool's arguments or result. */
+export const MAX_NESTING = 100;
+
+const MAY_BE_ROUNDED = /[\d.]{16}|\d[eE][+-]?\d/;
+
+export function isObject(value: unknown): value is JsonObject {
+  return (
+    typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof LosslessNumber)
+  );
+}
+
+export function nestsTooDeeply(value: unknown, levels = MAX_NESTING): boolean {
+  if (!Array.isArray(value) && !isObject(value)) return false;
+  return levels === 0 || Object.values(value).some((inner) => nestsTooDeeply(inner, levels - 1));
+}
+
+/** The built-in parser goes first: it is faster, and no depth overflows its stack. */
+function parseWith(text: string, needsLibrary: boolean, parseNumber: (digits: string) => unknown): unknown {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+  if (!needsLibrary || nestsTooDeeply(value, 2 * MAX_NESTING)) return value;
+  return parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue });
+}
+
+/** Undefined when the text is not JSON. A number that JavaScript would round is a `LosslessNumber`. */
+export function parseJson(text: string): unknown {
+  return parseWith(text, MAY_BE_ROUNDED.test(text), (digits) =>
+    isSafeNumber(digits) ? Number(digits) : new LosslessNumber(digits),
+  );
+}
+
+/** As `parseJson`, but every number keeps its spelling, since Python tells `2.0` from `2`. */
+export function parseVerbatim(text: string): unknown {
+  return parseWith(text, true, (digits) => new LosslessNumber(digits));
+}
+
+/** Null when the text is not JSON, or is JSON for something other than an object. */
+export function parseObject(text: string): JsonObject | null {
+  const value = parseJson(text);
+  return isObject(value) ? value : null;
+}
+
+/** As `JSON.stringify`, with each `LosslessNumber` written as a number. */
+export function stringifyJson(value: unknown): string {
+  return stringify(value) ?? "null";
+}
+
+/** JSON with its keys in order, so that equal values are equal text. */
+export function canonical(value: unknown): string {
+  const ordered = (_: string, inner: unknown): unknown =>
+    isObject(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner;
+  return stringify(value ?? null, ordered) ?? "null";
+}
+
+/** Where the string, object or list that opens at `start` ends; null when it is never closed. */
+export function endOfValue(text: string, start: number): number | null {
+  const scanner = createScanner(text, true);
+  scanner.setPosition(start);
+  for (let depth = 0; scanner.getPosition() < text.length; ) {
+    scanner.scan();
+    const mark = text[scanner.getTokenOffset()];
+    if (mark === "{" || mark === "[") depth++;
+    if (mark === "}" || mark === "]") depth--;
+    if (depth === 0) return scanner.getPosition();
+  }
+  return null;
+}
+
+/**
+ * The text of the object that `key` holds in `json`, a valid JSON object. Of two such keys the last counts.
+ * The text is kept as it was written, because it is part of later requests and so of their digests.
+ */
+export function objectTextAt(json: string, key: string): string | null {
+  let found: string | null = null;
+  let previous = "";
+  for (let at = json.indexOf("{") + 1; at < json.length; ) {
+    const end = endOfValue(json, at) ?? json.length;
+    const part = json.slice(at, end).trim();
+    if (part.startsWith("{") && parseJson(previous) === key) found = part;
+    if (part !== ":") previous = part;
+    at = end;
+  }
+  return found;
+}
