@@ -15,11 +15,12 @@ import {
 import { spawnWatched } from "../../core/child-watchdog.js";
 import { messageOf } from "../../core/errors.js";
 import { type JsonObject, parseJson } from "../../core/json.js";
+import type { Scrub } from "../../core/secrets.js";
 import { ChildTransport } from "./child-transport.js";
 import { programFor } from "./command.js";
 import type { ServerSettings } from "./desk-schema.js";
 import { socketsFor } from "./http.js";
-import { expand, type Scrub } from "./secrets.js";
+import { expand } from "./secrets.js";
 
 /** What a tool or a command said. `error` is its own report of failure; no answer at all is thrown. */
 export interface Answer {

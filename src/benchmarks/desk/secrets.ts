@@ -1,4 +1,5 @@
 import { InputError } from "../../core/errors.js";
+import { hideSecrets, type Scrub } from "../../core/secrets.js";
 import { dotted, type KeyPath } from "../../experiment/schema-problems.js";
 import { placeOf, type Settings, serversOf } from "./desk-schema.js";
 import { walk } from "./values.js";
@@ -9,8 +10,6 @@ const VARIABLE = /\$\{(\w+)(?::-([^}]*))?\}/g;
 const SHORTEST = 8;
 const SHORTEST_IF_NAMED_AS_KEY = 4;
 const NAMED_AS_KEY = /key|token|secret|pass|auth|cookie|credential/i;
-
-export type Scrub = (text: string) => string;
 
 /** Replaces `${VAR}` and `${VAR:-default}` from the environment. */
 export function expand(text: string): string {
@@ -44,7 +43,7 @@ export function checkVariables(settings: Settings, where: (path: KeyPath) => str
   if (problems.length > 0) throw new InputError(problems);
 }
 
-/** Hides the values of these `env` and `headers` blocks, in the spellings that a server might echo. */
+/** Hides the values of these `env` and `headers` blocks. */
 export function scrubberFor(blocks: readonly Record<string, string>[]): Scrub {
   const secrets = blocks.flatMap(Object.entries).flatMap(([name, given]: [string, string]) => {
     const value = expand(given).trim();
@@ -54,9 +53,5 @@ export function scrubberFor(blocks: readonly Record<string, string>[]): Scrub {
     const shortest = NAMED_AS_KEY.test(name) ? SHORTEST_IF_NAMED_AS_KEY : SHORTEST;
     return [value, ...variables, credential ?? ""].filter((part) => part.length >= shortest);
   });
-  const escaped = (secret: string): string => JSON.stringify(secret).slice(1, -1);
-  const spellings = secrets
-    .flatMap((secret) => [secret, escaped(secret), escaped(escaped(secret)), encodeURIComponent(secret)])
-    .sort((a, b) => b.length - a.length);
-  return (text) => spellings.reduce((clean, spelling) => clean.replaceAll(spelling, "[hidden]"), text);
+  return hideSecrets(secrets, "[hidden]");
 }

@@ -1,11 +1,12 @@
 import { awakeMs, sleepAwake } from "../../core/clock.js";
 import { messageOf } from "../../core/errors.js";
 import { HoldError } from "../../core/hold.js";
+import type { Scrub } from "../../core/secrets.js";
 import { runCommand } from "./command.js";
 import { type Answer, Connection, NoAnswer } from "./connection.js";
 import type { Desk } from "./desk.js";
 import { type Call, MAIN, nameOf, serversOf } from "./desk-schema.js";
-import { expand, type Scrub, scrubberFor } from "./secrets.js";
+import { expand, scrubberFor } from "./secrets.js";
 import { fillText } from "./template.js";
 
 /** An error that a service keeps giving is more often its true answer than an outage, so it is not waited out. */
