@@ -1,4 +1,8 @@
 // The package's public API. What is not listed here may change in any release.
+
+export type { DeskSource } from "./benchmarks/desk/kind.js";
+export type { ModuleSource } from "./benchmarks/module/kind.js";
+export type { Tau2Source } from "./benchmarks/tau2/kind.js";
 export { readResult, readStatus, watchRun } from "./control/api/read.js";
 export {
   type RunOptions,
@@ -36,3 +40,4 @@ export type {
   Test,
 } from "./results/result-types.js";
 export type { Status } from "./results/status.js";
+export type { OproSettings } from "./search/optimisers/opro/options.js";

@@ -1,28 +1,22 @@
-import { pathToFileURL } from "node:url";
-import type { BenchmarkProvider, Provenance } from "../core/benchmark.js";
-import { InputError, messageOf } from "../core/errors.js";
+import type { BenchmarkKind, BenchmarkProvider, Provenance } from "../core/benchmark.js";
 import type { BenchmarkSource } from "../core/experiment.js";
+import { entryOf } from "../core/options.js";
+import { deskBenchmark } from "./desk/kind.js";
+import { moduleBenchmark } from "./module/kind.js";
+import { tau2Benchmark } from "./tau2/kind.js";
 
-async function fromModule(file: string): Promise<BenchmarkProvider> {
-  const advice =
-    "Point benchmark.module at a JavaScript module whose default export has `survey` and `open`.";
-  const loaded = await import(pathToFileURL(file).href).catch((error) => {
-    throw new InputError(`Cannot load ${file}: ${messageOf(error)}\n${advice}`);
-  });
-  if (typeof loaded.default?.survey === "function" && typeof loaded.default.open === "function")
-    return loaded.default;
-  throw new InputError(`${file} exports no benchmark.\n${advice}`);
+export const BENCHMARKS: Record<string, BenchmarkKind> = {
+  tau2: tau2Benchmark,
+  mcp: deskBenchmark,
+  module: moduleBenchmark,
+};
+
+export function benchmarkKind({ name }: BenchmarkSource): BenchmarkKind {
+  return entryOf(BENCHMARKS, name);
 }
 
-export async function providerFor(source: BenchmarkSource): Promise<BenchmarkProvider> {
-  switch (source.name) {
-    case "tau2":
-      return (await import("./tau2/provider.js")).tau2;
-    case "mcp":
-      return (await import("./desk/provider.js")).mcp;
-    case "module":
-      return fromModule(source.module);
-  }
+export function providerFor(source: BenchmarkSource): Promise<BenchmarkProvider> {
+  return benchmarkKind(source).provider(source);
 }
 
 /** How the engine and data at hand differ from those that a run began with. */

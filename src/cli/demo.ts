@@ -2,6 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { freshRunId } from "../control/launch.js";
 import { checkRunId } from "../control/prepare.js";
+import { SEAMS } from "../control/seams.js";
 import { InputError } from "../core/errors.js";
 import { ROLES } from "../core/experiment.js";
 import { homeDir } from "../core/paths.js";
@@ -34,7 +35,7 @@ export async function startDemo(name: string, runId: string): Promise<RunningDem
 
 /** The flags that point a resumed demo at its endpoint, which has a new port. */
 export async function endpointFlags({ config }: RunningDemo): Promise<string[]> {
-  const { models } = (await loadExperiment({ file: config, overrides: [], job: "run" })).experiment;
+  const { models } = (await loadExperiment(SEAMS, { file: config, overrides: [], job: "run" })).experiment;
   return ROLES.flatMap((role) =>
     models[role] ? [`--${ROLE_NAMES[role].block.join(".")}.base_url`, models[role].baseUrl] : [],
   );

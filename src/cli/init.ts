@@ -1,5 +1,6 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { SEAMS } from "../control/seams.js";
 import { codeOf, InputError } from "../core/errors.js";
 import { packagePath } from "../core/paths.js";
 import { print } from "../core/terminal.js";
@@ -33,7 +34,9 @@ export async function init({ file = "pawl.yaml", force = false }: InitOptions): 
     );
   }
   // A second experiment in a folder shares the first one's schema.
-  const written = await writeFile(schemaFile, `${JSON.stringify(jsonSchema(), null, 2)}\n`, { flag }).then(
+  const written = await writeFile(schemaFile, `${JSON.stringify(jsonSchema(SEAMS), null, 2)}\n`, {
+    flag,
+  }).then(
     () => ` and ${schemaFile}`,
     (error: unknown) => (codeOf(error) === "EEXIST" ? "" : Promise.reject(error)),
   );

@@ -27,6 +27,7 @@ import { inTransaction } from "../store/transactions.js";
 import { listUsage } from "../store/usage.js";
 import { findLiveWorker } from "../store/workers.js";
 import { checkRunId, type Prepared, unofficialReasons } from "./prepare.js";
+import { SEAMS } from "./seams.js";
 
 export interface Origin {
   /** Default: the date and a few random characters. */
@@ -155,7 +156,7 @@ export async function proposeAmendment(
   const replied: Role[] = (await listUsage(store, run.id))
     .filter(({ role, calls }) => calls > 0 || working || (inherited && role !== "optimiser"))
     .map(({ role }) => role);
-  const { experiment, changes } = await amendExperiment({
+  const { experiment, changes } = await amendExperiment(SEAMS, {
     stored: run.experiment,
     file: config,
     overrides,

@@ -10,6 +10,7 @@ import { withValue } from "../experiment/tree.js";
 import { powerSentence } from "../results/stats/power.js";
 import { episodesOf, mostEpisodes, tasksOf } from "../search/size.js";
 import { costLines, count } from "./estimate.js";
+import { SEAMS } from "./seams.js";
 
 export interface Plan {
   experiment: Experiment;
@@ -30,7 +31,7 @@ export function officialLine(unofficial: readonly string[], job: Job): string {
 }
 
 function resolvedYaml(experiment: Experiment, job: Job): string {
-  let tree = asFile(experiment);
+  let tree = asFile(SEAMS, experiment);
   for (const role of ROLES) {
     const model = experiment.models[role];
     if (!model) continue;

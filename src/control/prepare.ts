@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { providerFor } from "../benchmarks/registry.js";
+import { benchmarkKind, providerFor } from "../benchmarks/registry.js";
 import type { Benchmark, BenchmarkProvider, Host, Survey } from "../core/benchmark.js";
 import { InputError } from "../core/errors.js";
 import type { Experiment } from "../core/experiment.js";
@@ -8,6 +8,7 @@ import { type Layout, layOut } from "../experiment/layout.js";
 import { loadExperiment } from "../experiment/load.js";
 import { mostEpisodes } from "../search/size.js";
 import type { RunSpec } from "../store/runs.js";
+import { SEAMS } from "./seams.js";
 
 const MOST_EPISODES_UNASKED = 2_000;
 
@@ -29,11 +30,11 @@ export interface Prepared {
 }
 
 export async function prepare({ config, overrides, job }: Request, host: Host): Promise<Prepared> {
-  const { experiment, notes } = await loadExperiment({ file: config, overrides, job: job.kind });
+  const { experiment, notes } = await loadExperiment(SEAMS, { file: config, overrides, job: job.kind });
   if (host.purpose !== "plan") await readKeys(experiment);
   const provider = await providerFor(experiment.benchmark.source);
   const survey = await provider.survey(experiment, host);
-  return { experiment, job, notes, provider, survey, layout: layOut(experiment, survey, job) };
+  return { experiment, job, notes, provider, survey, layout: layOut(SEAMS, experiment, survey, job) };
 }
 
 /** What a person must agree to before a large run with no budget starts; null for any other run. */
@@ -49,8 +50,7 @@ export function unofficialReasons(
   { experiment, layout, survey }: Prepared,
   { provenance }: Benchmark,
 ): string[] {
-  // A desk has no reference engine and no published data to differ from.
-  if (experiment.benchmark.source.name === "mcp") return layout.unofficial;
+  if (benchmarkKind(experiment.benchmark.source).isUnpublished) return layout.unofficial;
   const { engine } = provenance;
   const isNamed = (name: string): boolean => survey.unofficial.some((reason) => reason.includes(name));
   const modified = provenance.modifiedData.filter((file) => !isNamed(basename(file)));

@@ -1,5 +1,6 @@
 import type { ChatRequest, Reply, ToolSchema } from "./chat.js";
-import type { Experiment } from "./experiment.js";
+import type { BenchmarkSource, Experiment } from "./experiment.js";
+import type { Options } from "./options.js";
 import type { Outcome } from "./outcome.js";
 import type { Message, Turn } from "./transcript.js";
 
@@ -124,4 +125,30 @@ export interface Host {
 export interface BenchmarkProvider {
   survey(experiment: Experiment, host: Host): Promise<Survey>;
   open(experiment: Experiment, host: Host): Promise<Benchmark>;
+}
+
+/** Finds a path of the host that started a run on this one. */
+export interface HostPaths {
+  /** Throws `InputError`, naming the key, if it is not here. */
+  required(key: string, path: string): string;
+  optional(path: string | null): string | null;
+}
+
+/** An entry of the benchmark registry. It is loaded by every command, so `provider` imports what is slow. */
+export interface BenchmarkKind<Source extends BenchmarkSource = BenchmarkSource> {
+  options: Options<Source>;
+  /** A key that picks this benchmark in a file that names none. */
+  impliedBy?: string;
+  simulatorIsOptional?: boolean;
+  /** It has no reference engine and no published data to differ from. */
+  isUnpublished?: boolean;
+  /** Notes what a user should know of the rest of the file. It may remove a model that it has no use for. */
+  review?(
+    source: Source,
+    file: { models: Experiment["models"]; givesMaxSteps: boolean; note(text: string): void },
+  ): void;
+  /** How messages name its tasks, a missing judge, and the keys that give its native split. */
+  wording?(source: Source): { tasks: string; noJudge: string; nativeSplit: string };
+  relocate(source: Source, paths: HostPaths): Source;
+  provider(source: Source): Promise<BenchmarkProvider>;
 }

@@ -38,18 +38,10 @@ export interface ModelSettings {
   limits: { concurrency: number | null; requestsPerMinute: number | null; tokensPerMinute: number | null };
 }
 
-export type BenchmarkSource =
-  | {
-      name: "tau2";
-      domain: "airline" | "retail" | "telecom";
-      taskSplit: string;
-      /** One domain's folder. */
-      dataPath: string | null;
-      python: string | null;
-      fastPath: boolean;
-    }
-  | { name: "mcp"; desk: string }
-  | { name: "module"; module: string };
+/** Each benchmark adds its settings here under its name, by declaration merging. */
+// biome-ignore lint/suspicious/noEmptyInterface: the benchmarks fill it.
+export interface BenchmarkSources {}
+export type BenchmarkSource = BenchmarkSources[keyof BenchmarkSources];
 
 export type SplitRule =
   | { kind: "auto"; limit: number | null }
@@ -69,10 +61,6 @@ export interface Algorithm {
   maxInstructionChars: number | null;
   patience: number | null;
   seed: number;
-  historySize: number;
-  scoreThreshold: number;
-  fewShotSize: number;
-  selection: "full" | "race";
 }
 
 /** An experiment file, resolved and validated. Plain JSON with absolute paths, stored with its run. */
@@ -102,6 +90,7 @@ export interface Experiment {
     taskTimeoutSeconds: number | null;
   };
   agent: {
+    name: string;
     /** The baseline's text; null takes the benchmark's own. */
     instruction: string | null;
     toolProtocol: "text" | "native";

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { SetupError } from "./errors.js";
 
 /** What an optimiser, a Target or a benchmark may use while it reads its keys. Keys are those of its block. */
 export interface OptionsContext {
@@ -24,4 +25,11 @@ export function defineOptions<Settings, Keys extends z.ZodRawShape>(
   options: Options<Settings, Keys>,
 ): Options<Settings> {
   return options as Options<Settings>;
+}
+
+/** A registry's entry. A name that it lacks can only come from a run that a newer Pawl stored. */
+export function entryOf<Entry>(registry: Readonly<Record<string, Entry>>, name: string): Entry {
+  const entry = Object.hasOwn(registry, name) ? registry[name] : undefined;
+  if (entry) return entry;
+  throw new SetupError(`This run uses ${name}, which this version of Pawl does not have.\nUpgrade Pawl.`);
 }

@@ -8,6 +8,7 @@ import { shownPath } from "./read-text.js";
 import { resolveExperiment } from "./resolve.js";
 import { ROLE_NAMES } from "./roles.js";
 import { dotted, valueAt } from "./schema-problems.js";
+import { chosenOptions, type Seams } from "./seams.js";
 import { leaves, startsWith } from "./tree.js";
 
 export interface AmendOptions {
@@ -20,9 +21,9 @@ export interface AmendOptions {
   env?: NodeJS.ProcessEnv;
 }
 
-/** What has no bearing on a score. The data, the desk and the engine may move: a worker checks their digests. */
+/** What has no bearing on a score. */
 const FREE =
-  /^(run\.(output_dir|concurrency|outage_seconds|budget\.\w+)|benchmark\.(data_path|python|desk)|(agent|algorithm\.worker)\.timeout)$/;
+  /^(run\.(output_dir|concurrency|outage_seconds|budget\.\w+)|(agent|algorithm\.worker)\.timeout)$/;
 const FREE_IN_LLM = new Set([
   "base_url",
   "api_version",
@@ -33,8 +34,8 @@ const FREE_IN_LLM = new Set([
   "tpm",
 ]);
 
-function storedBase(stored: Experiment): Base {
-  return { file: stored.file, tree: asFile(stored), where: () => shownPath(stored.file), stored };
+function storedBase(seams: Seams, stored: Experiment): Base {
+  return { file: stored.file, tree: asFile(seams, stored), where: () => shownPath(stored.file), stored };
 }
 
 function shown(value: unknown): string {
@@ -44,10 +45,11 @@ function shown(value: unknown): string {
 }
 
 function differences(
+  seams: Seams,
   before: Experiment,
   after: Experiment,
 ): { path: string[]; from: unknown; to: unknown }[] {
-  const [was, now] = [asFile(before), asFile(after)];
+  const [was, now] = [asFile(seams, before), asFile(seams, after)];
   const paths = new Map([...leaves(was), ...leaves(now)].map(([path]) => [JSON.stringify(path), path]));
   return [...paths.values()]
     .map((path) => ({ path, from: valueAt(was, path), to: valueAt(now, path) }))
@@ -55,15 +57,13 @@ function differences(
 }
 
 /** The experiment that a run goes on with. A change to what is measured is refused. */
-export async function amendExperiment({
-  stored,
-  file,
-  overrides,
-  replied,
-  env = process.env,
-}: AmendOptions): Promise<{ experiment: Experiment; changes: string[] }> {
+export async function amendExperiment(
+  seams: Seams,
+  { stored, file, overrides, replied, env = process.env }: AmendOptions,
+): Promise<{ experiment: Experiment; changes: string[] }> {
   const draft = new Draft(
-    file === undefined ? storedBase(stored) : await openExperiment(file),
+    seams,
+    file === undefined ? storedBase(seams, stored) : await openExperiment(file),
     overrides,
     env,
   );
@@ -78,13 +78,16 @@ export async function amendExperiment({
 
   const wayOut = `${file === undefined ? "Leave it as it was" : "Put it back, or repeat the flag that the run began with"}, or start a new run.`;
   const isRenamed = (role: Role): boolean => stored.models[role]?.model !== experiment.models[role]?.model;
+  const amendable = Object.entries(chosenOptions(seams, stored)).flatMap(([block, options]) =>
+    (options.amendable ?? []).map((key) => [block, key]),
+  );
   const changes: string[] = [];
-  for (const { path, from, to } of differences(stored, experiment)) {
+  for (const { path, from, to } of differences(seams, stored, experiment)) {
     const change = `from ${shown(from)} to ${shown(to)}`;
     changes.push(`${dotted(path)}: ${change}`);
     const role = ROLES.find((each) => startsWith(path, ROLE_NAMES[each].block));
     if (role === undefined) {
-      if (!FREE.test(dotted(path)))
+      if (!FREE.test(dotted(path)) && !amendable.some((free) => startsWith(path, free)))
         draft.refuse(path, `cannot change ${change}: it is a part of what the run measures.\n${wayOut}`);
       continue;
     }

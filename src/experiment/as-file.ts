@@ -1,6 +1,7 @@
-import type { BenchmarkSource, Experiment, ModelSettings, SplitRule } from "../core/experiment.js";
+import type { Experiment, ModelSettings, SplitRule } from "../core/experiment.js";
 import { slipFor } from "./resolve-model.js";
 import { llmSettings } from "./schema.js";
+import { chosenOptions, type Seams } from "./seams.js";
 import { mapLeaves, type Tree } from "./tree.js";
 
 function llmBlock(model: ModelSettings | undefined): Tree | undefined {
@@ -25,19 +26,15 @@ function llmBlock(model: ModelSettings | undefined): Tree | undefined {
   };
 }
 
-function sourceKeys(source: BenchmarkSource): Tree {
-  if (source.name !== "tau2") return source;
-  const { name, domain, taskSplit, dataPath, python, fastPath } = source;
-  return { name, domain, task_split: taskSplit, data_path: dataPath, python, fast_path: fastPath };
-}
-
 function splitKeys(rule: SplitRule): Tree {
   if (rule.kind === "counts") return { split_counts: rule.counts };
   return { split: rule.kind === "auto" ? "auto" : rule.ratios, limit: rule.limit };
 }
 
 /** An experiment in its file's words, with no keys. Resolving this gives the experiment again. */
-export function asFile({ run, benchmark, agent, algorithm, models }: Experiment): Tree {
+export function asFile(seams: Seams, experiment: Experiment): Tree {
+  const { run, benchmark, agent, algorithm, models } = experiment;
+  const options = chosenOptions(seams, experiment);
   const timed = (model: ModelSettings | undefined) =>
     model && { llm: { ...llmBlock(model), timeout: model.timeoutSeconds } };
   const tree = {
@@ -49,7 +46,8 @@ export function asFile({ run, benchmark, agent, algorithm, models }: Experiment)
       costs: { hand_over: run.costs.handOver, manual_check: run.costs.manualCheck, repair: run.costs.repair },
     },
     benchmark: {
-      ...sourceKeys(benchmark.source),
+      name: benchmark.source.name,
+      ...options.benchmark.asFile(benchmark.source),
       seed: benchmark.seed,
       ...splitKeys(benchmark.split),
       trials: benchmark.trials,
@@ -60,6 +58,8 @@ export function asFile({ run, benchmark, agent, algorithm, models }: Experiment)
     },
     // These two timeouts stand outside the llm block, so that a flag for either place takes effect.
     agent: {
+      name: agent.name,
+      ...options.agent.asFile(agent),
       instruction: agent.instruction,
       tool_protocol: agent.toolProtocol,
       max_steps: agent.maxSteps,
@@ -68,15 +68,15 @@ export function asFile({ run, benchmark, agent, algorithm, models }: Experiment)
       llm: llmBlock(models.target),
     },
     algorithm: {
+      name: algorithm.name,
       max_steps: algorithm.rounds,
       num_candidates: algorithm.candidatesPerRound,
-      history_size: algorithm.historySize,
-      score_threshold: algorithm.scoreThreshold,
-      few_shot_size: algorithm.fewShotSize,
+      max_metric_calls: algorithm.maxMetricCalls,
+      feedback: algorithm.feedback,
+      ...options.algorithm.asFile(algorithm),
       max_evidence_chars: algorithm.maxEvidenceChars,
       max_instruction_chars: algorithm.maxInstructionChars,
       patience: algorithm.patience,
-      selection: algorithm.selection,
       seed: algorithm.seed,
       worker: { timeout: models.optimiser?.timeoutSeconds, llm: llmBlock(models.optimiser) },
     },

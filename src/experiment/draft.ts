@@ -8,6 +8,7 @@ import { parseFlags } from "./flags.js";
 import { openYaml, type YamlFile } from "./read-yaml.js";
 import { ROLE_NAMES, variableOf } from "./roles.js";
 import { dotted, isRunTogether, type KeyPath, valueAt } from "./schema-problems.js";
+import type { Seams } from "./seams.js";
 import { isTree, leaves, mapLeaves, startsWith, type Tree, withValue } from "./tree.js";
 import { expand, loneVariable } from "./variables.js";
 
@@ -69,6 +70,7 @@ export class Draft {
   private readonly faulty: KeyPath[] = [];
 
   constructor(
+    readonly seams: Seams,
     readonly base: Base,
     argv: readonly string[],
     readonly env: NodeJS.ProcessEnv,

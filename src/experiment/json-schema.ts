@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { experimentSchema } from "./schema.js";
+import type { Seams } from "./seams.js";
 import { isTree, type Tree } from "./tree.js";
 
 /** Any value may be blank or a variable, and a number may be quoted. */
@@ -22,6 +23,6 @@ function lenient(schema: Tree): Tree {
 }
 
 /** The experiment file's JSON Schema, for editors. */
-export function jsonSchema(): Tree {
-  return lenient({ ...z.toJSONSchema(experimentSchema, { io: "input", target: "draft-7" }) });
+export function jsonSchema(seams: Seams): Tree {
+  return lenient({ ...z.toJSONSchema(experimentSchema(seams), { io: "input", target: "draft-7" }) });
 }

@@ -1,7 +1,9 @@
 import type { Survey } from "../core/benchmark.js";
 import { InputError } from "../core/errors.js";
 import type { Experiment, Job, Splits } from "../core/experiment.js";
+import { entryOf } from "../core/options.js";
 import { shownPath } from "./read-text.js";
+import type { Seams } from "./seams.js";
 import { divide, SPLITS } from "./splits.js";
 
 export interface Layout {
@@ -10,6 +12,9 @@ export interface Layout {
   unofficial: string[];
   warnings: string[];
 }
+
+const WORDING = { tasks: "tasks", noJudge: "is missing", nativeSplit: "split: auto" };
+type Wording = typeof WORDING;
 
 const EXPLICIT =
   "benchmark.split to ratios, as in { train: 0.6, dev: 0.2, test: 0.2 }, or give benchmark.split_counts";
@@ -54,19 +59,16 @@ function emptySplits(
     });
 }
 
-function judgeProblem({ benchmark: { source }, models }: Experiment, { pool }: Survey): string | null {
+function judgeProblem({ models }: Experiment, { pool }: Survey, wording: Wording): string | null {
   const judged = pool.filter((task) => task.needsJudge).length;
   if (judged === 0 || models.judge) return null;
-  const isTau2 = source.name === "tau2";
-  // Outside retail, a judge with no key is left out at load.
-  const lack = isTau2 && source.domain !== "retail" ? "is missing, or has no key" : "is missing";
   return (
-    `benchmark.judge.llm ${lack}.\n${judged} of the ${pool.length} ${isTau2 ? `${source.domain} ` : ""}tasks ` +
+    `benchmark.judge.llm ${wording.noJudge}.\n${judged} of the ${pool.length} ${wording.tasks} ` +
     `${judged === 1 ? "is" : "are"} graded by a judge model. Add that block, or set FLASHRSI_JUDGE_MODEL.`
   );
 }
 
-function splitReason({ benchmark }: Experiment, { nativeTest }: Survey, splits: Splits, job: Job): string[] {
+function splitReason(wording: Wording, { nativeTest }: Survey, splits: Splits, job: Job): string[] {
   if (nativeTest.length === 0) return ["The benchmark has no native test set."];
   if (job.kind === "eval" && job.split !== "test") {
     return [`--split ${job.split} is not the native test set.`];
@@ -76,15 +78,15 @@ function splitReason({ benchmark }: Experiment, { nativeTest }: Survey, splits: 
   if (taken === nativeTest.length && taken === test.size) return [];
   const others =
     test.size > taken ? ` and ${test.size - taken} ${test.size - taken === 1 ? "other" : "others"}` : "";
-  const pool = benchmark.source.name === "tau2" ? "task_split: base and " : "";
   return [
-    `The test split has ${taken} of the ${nativeTest.length} native test tasks${others}: use ${pool}split: auto, with no limit or split_counts.`,
+    `The test split has ${taken} of the ${nativeTest.length} native test tasks${others}: use ${wording.nativeSplit}, with no limit or split_counts.`,
   ];
 }
 
 /** Divides a benchmark's pool, and checks that the job can run on the result. */
-export function layOut(experiment: Experiment, survey: Survey, job: Job): Layout {
+export function layOut(seams: Seams, experiment: Experiment, survey: Survey, job: Job): Layout {
   const { benchmark } = experiment;
+  const wording = entryOf(seams.benchmark, benchmark.source.name).wording?.(benchmark.source) ?? WORDING;
   const unfit = poolProblem(benchmark, survey);
   const splits = divide(unfit ? [] : survey.pool, benchmark.split, benchmark.seed);
   const at = (place: "split" | "judge", problem: string | null): string[] =>
@@ -93,7 +95,7 @@ export function layOut(experiment: Experiment, survey: Survey, job: Job): Layout
     ...(unfit ? [unfit] : emptySplits(benchmark, survey, splits, job)).flatMap((problem) =>
       at("split", problem),
     ),
-    ...at("judge", judgeProblem(experiment, survey)),
+    ...at("judge", judgeProblem(experiment, survey, wording)),
   ];
   if (problems.length > 0) throw new InputError(problems);
 
@@ -106,7 +108,7 @@ export function layOut(experiment: Experiment, survey: Survey, job: Job): Layout
   });
   return {
     splits,
-    unofficial: [...survey.unofficial, ...splitReason(experiment, survey, splits, job)],
+    unofficial: [...survey.unofficial, ...splitReason(wording, survey, splits, job)],
     warnings,
   };
 }

@@ -2,6 +2,7 @@ import { InputError } from "../core/errors.js";
 import type { Experiment } from "../core/experiment.js";
 import { Draft, openExperiment } from "./draft.js";
 import { type Job, resolveExperiment } from "./resolve.js";
+import type { Seams } from "./seams.js";
 
 export interface LoadOptions {
   file: string;
@@ -13,13 +14,11 @@ export interface LoadOptions {
 }
 
 /** Reads an experiment file, and lays the variables and then the flags on it. Throws all its problems at once. */
-export async function loadExperiment({
-  file,
-  overrides,
-  job,
-  env = process.env,
-}: LoadOptions): Promise<{ experiment: Experiment; notes: string[] }> {
-  const draft = new Draft(await openExperiment(file), overrides, env);
+export async function loadExperiment(
+  seams: Seams,
+  { file, overrides, job, env = process.env }: LoadOptions,
+): Promise<{ experiment: Experiment; notes: string[] }> {
+  const draft = new Draft(seams, await openExperiment(file), overrides, env);
   const experiment = await resolveExperiment(draft, job);
   const byLine = new Intl.Collator("en", { numeric: true });
   if (draft.problems.length > 0) throw new InputError(draft.problems.sort(byLine.compare));

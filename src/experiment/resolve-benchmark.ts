@@ -1,49 +1,22 @@
 import type { BenchmarkSource, Experiment, SplitRule } from "../core/experiment.js";
+import { entryOf } from "../core/options.js";
 import type { Draft } from "./draft.js";
 import type { Settings } from "./schema.js";
+import { valueAt } from "./schema-problems.js";
+import { defaultName, refuseForeignKeys, resolveOptions } from "./seams.js";
 
 type Block = Settings["benchmark"];
-
-const OWN_KEYS = {
-  tau2: ["domain", "task_split", "data_path", "python", "fast_path"],
-  mcp: ["desk"],
-  module: ["module"],
-} as const;
-
-/** These may be written in any case. A pool of the user's own is named exactly. */
-const PUBLISHED_POOLS = /^(base|train|test|small|full)$/i;
 
 const DEFAULT_RATIOS = { train: 0.6, dev: 0.2, test: 0.2 };
 
 function sourceOf(draft: Draft, block: Block): BenchmarkSource {
-  const name = block.name ?? (block.desk ? "mcp" : block.module ? "module" : "tau2");
-  for (const [owner, keys] of Object.entries(OWN_KEYS)) {
-    if (owner === name || draft.isFaulty(["benchmark", "name"])) continue;
-    for (const key of keys.filter((each) => block[each] !== undefined)) {
-      draft.refuse(
-        ["benchmark", key],
-        `is for ${owner}, and this benchmark is ${name}.\nRemove it, or set benchmark.name to ${owner}.`,
-      );
-    }
-  }
-  const pathOf = (key: "data_path" | "python" | "desk" | "module"): string | null =>
-    block[key] === undefined ? null : draft.absolute(["benchmark", key], block[key]);
-  const required = (key: "desk" | "module", what: string): string => {
-    if (block[key] === undefined) draft.refuse(["benchmark", key], `is missing.\nName ${what}.`);
-    return pathOf(key) ?? "";
-  };
-
-  if (name === "mcp") return { name, desk: required("desk", "the desk's folder") };
-  if (name === "module") return { name, module: required("module", "the file that exports the benchmark") };
-  return {
-    name,
-    domain: block.domain ?? "telecom",
-    taskSplit: (block.task_split ?? "base").replace(PUBLISHED_POOLS, (pool) => pool.toLowerCase()),
-    dataPath: pathOf("data_path"),
-    // A bare name, such as python3, is a command on PATH.
-    python: block.python && !/[\\/]/.test(block.python) ? block.python : pathOf("python"),
-    fastPath: block.fast_path ?? true,
-  };
+  const registry = draft.seams.benchmark;
+  const implied = Object.entries(registry).find(
+    ([, { impliedBy }]) => impliedBy && valueAt(block, [impliedBy]),
+  );
+  const name = block.name ?? implied?.[0] ?? defaultName(registry);
+  refuseForeignKeys(draft, "benchmark", name);
+  return resolveOptions(draft, "benchmark", entryOf(registry, name).options, block);
 }
 
 function splitOf(draft: Draft, { split = "auto", split_counts: counts, limit }: Block): SplitRule {

@@ -1,16 +1,18 @@
 import { join } from "node:path";
 import { InputError } from "../core/errors.js";
 import { type BenchmarkSource, type Experiment, ROLES } from "../core/experiment.js";
+import { entryOf } from "../core/options.js";
 import { RULES_VERSION } from "../core/rules.js";
 import type { Draft } from "./draft.js";
 import { priceOf } from "./prices.js";
-import { needsKey } from "./providers.js";
 import { readText } from "./read-text.js";
+import { resolveAlgorithm } from "./resolve-algorithm.js";
 import { resolveBenchmark } from "./resolve-benchmark.js";
 import { resolveModel } from "./resolve-model.js";
 import { ROLE_NAMES } from "./roles.js";
 import { experimentSchema, type Settings } from "./schema.js";
 import { dotted, schemaProblems, valueAt } from "./schema-problems.js";
+import { defaultName, refuseForeignKeys, resolveOptions } from "./seams.js";
 import { leaves, withValue } from "./tree.js";
 
 export type Job = "run" | "eval";
@@ -47,10 +49,11 @@ function settingsOf(draft: Draft): Settings {
     );
   }
 
+  const schema = experimentSchema(draft.seams);
   for (let tree = draft.tree, first = true; ; first = false) {
-    const parsed = experimentSchema.safeParse(tree);
+    const parsed = schema.safeParse(tree);
     if (parsed.success) return parsed.data;
-    for (const { path, text } of schemaProblems(experimentSchema, tree, parsed.error.issues)) {
+    for (const { path, text } of schemaProblems(schema, tree, parsed.error.issues)) {
       if (first && !draft.isFaulty(path)) draft.report(path, text);
       tree = withValue(tree, valueAt(tree, path) === undefined ? path.slice(0, -1) : path, undefined);
     }
@@ -83,10 +86,11 @@ async function baselineOf(draft: Draft, agent: Settings["agent"]): Promise<strin
 function modelsOf(draft: Draft, settings: Settings, source: BenchmarkSource, job: Job): Experiment["models"] {
   const { agent, benchmark, algorithm } = settings;
   const { worker } = algorithm;
+  const kind = entryOf(draft.seams.benchmark, source.name);
   const roles = {
     target: { llm: agent.llm, timeout: agent.timeout, needed: true },
     optimiser: { llm: worker.llm, timeout: worker.timeout, needed: job === "run" && algorithm.max_steps > 0 },
-    simulator: { llm: benchmark.user_simulator?.llm, timeout: 300, needed: source.name !== "module" },
+    simulator: { llm: benchmark.user_simulator?.llm, timeout: 300, needed: !kind.simulatorIsOptional },
     judge: { llm: benchmark.judge?.llm, timeout: 300, needed: false },
   };
   const models: Experiment["models"] = {};
@@ -94,18 +98,8 @@ function modelsOf(draft: Draft, settings: Settings, source: BenchmarkSource, job
     const model = resolveModel(draft, { role, ...roles[role] });
     if (model) models[role] = model;
   }
-  // One file serves every domain, and only retail's published tasks are judged.
-  const isUnjudged = source.name === "tau2" && source.domain !== "retail";
-  if (isUnjudged && models.judge?.key.kind === "none" && needsKey(models.judge)) {
-    draft.notes.push(
-      `The judge is left out: it has no key, and ${source.domain}'s published tasks need none.`,
-    );
-    delete models.judge;
-  }
-  for (const role of ["simulator", "judge"] as const) {
-    if (source.name !== "tau2" || !models[role] || "temperature" in models[role].params) continue;
-    draft.notes.push(`The ${role} has no temperature, so its endpoint's default applies. τ² itself uses 0.`);
-  }
+  const givesMaxSteps = agent.max_steps !== undefined;
+  kind.review?.(source, { models, givesMaxSteps, note: (text) => draft.notes.push(text) });
   return models;
 }
 
@@ -135,9 +129,8 @@ export async function resolveExperiment(draft: Draft, job: Job): Promise<Experim
   const benchmark = resolveBenchmark(draft, settings.benchmark);
   const models = modelsOf(draft, settings, benchmark.source, job);
   if (run.budget?.usd !== undefined) await checkPrices(draft, models);
-  if (agent.max_steps === undefined && benchmark.source.name === "tau2") {
-    draft.notes.push("agent.max_steps is not given, so it is τ²'s 200. FlashRSI's default is 30.");
-  }
+  const target = agent.name ?? defaultName(draft.seams.agent);
+  refuseForeignKeys(draft, "agent", target);
   const splitKey =
     (["split_counts", "limit", "split"] as const).find((key) => settings.benchmark[key]) ?? "task_split";
 
@@ -159,26 +152,14 @@ export async function resolveExperiment(draft: Draft, job: Job): Promise<Experim
     },
     benchmark,
     agent: {
+      name: target,
+      ...resolveOptions(draft, "agent", entryOf(draft.seams.agent, target).options, agent),
       instruction: await baselineOf(draft, agent),
       toolProtocol: agent.tool_protocol,
       maxSteps: agent.max_steps ?? 200,
       maxTurns: agent.max_turns,
     },
-    algorithm: {
-      name: "opro",
-      maxMetricCalls: null,
-      feedback: "reward",
-      rounds: algorithm.max_steps,
-      candidatesPerRound: algorithm.num_candidates,
-      historySize: algorithm.history_size,
-      scoreThreshold: algorithm.score_threshold,
-      fewShotSize: algorithm.few_shot_size,
-      maxEvidenceChars: algorithm.max_evidence_chars,
-      maxInstructionChars: algorithm.max_instruction_chars ?? null,
-      patience: algorithm.patience ?? null,
-      selection: algorithm.selection,
-      seed: algorithm.seed,
-    },
+    algorithm: resolveAlgorithm(draft, algorithm),
     models,
   };
 }

@@ -2,7 +2,6 @@ import { z } from "zod";
 import {
   amount,
   choice,
-  flag,
   ignored,
   lowerCase,
   numeric,
@@ -11,6 +10,7 @@ import {
   text,
   whole,
 } from "./schema-values.js";
+import type { Seams } from "./seams.js";
 
 const price = z.strictObject({
   input: amount().describe("US dollars per million prompt tokens."),
@@ -102,26 +102,7 @@ const unsupported = (what: string, harmless?: RegExp) =>
   );
 
 const benchmark = z.strictObject({
-  name: choice(["tau2", "mcp", "module"])
-    .optional()
-    .describe("tau2 (the default), mcp for a desk, or module."),
-  domain: choice(["airline", "retail", "telecom"]).optional().describe("τ²'s domain; telecom by default."),
   mode: choice(["text"], "There is no voice, solo or multilingual mode.").optional(),
-  task_split: text().optional().describe("The pool: a name in split_tasks.json; base by default."),
-  data_path: z
-    .preprocess(
-      (value) => (typeof value === "number" ? String(value) : value),
-      z.string({
-        error:
-          "is a list or a map, which Pawl does not take.\nName one domain's folder, and divide it with split.",
-      }),
-    )
-    .optional()
-    .describe("One domain's folder; by default, the one in TAU2_DATA_DIR, or a download."),
-  python: text().optional().describe("The interpreter of the reference engine."),
-  fast_path: flag().optional().describe("Whether the bridge takes its short cuts; true by default."),
-  desk: text().optional().describe("A desk's folder."),
-  module: text().optional().describe("A JavaScript file whose default export is a BenchmarkProvider."),
   seed: numeric(z.int()).default(0).describe("Orders the pool, and seeds the trials."),
   split: z
     .union([
@@ -155,7 +136,6 @@ const benchmark = z.strictObject({
 });
 
 const agent = z.strictObject({
-  name: choice(["miniagent"], "Pawl has one agent.").optional(),
   instruction: text().optional().describe("The baseline, as text; by default, the benchmark's own."),
   instruction_file: text().optional().describe("A file that holds the baseline."),
   source_dir: text()
@@ -173,22 +153,21 @@ const agent = z.strictObject({
 });
 
 const algorithm = z.strictObject({
-  name: choice(["opro"], "Pawl has one algorithm.").optional(),
   max_steps: whole(0).default(200).describe("Rounds of search."),
   num_candidates: numeric(z.int().min(1).max(256))
-    .default(8)
-    .describe("Candidates in a round, from 1 to 256."),
-  history_size: whole(1).default(20).describe("The best earlier instructions shown to the optimiser."),
-  score_threshold: numeric(z.number().min(0).max(1))
-    .default(0.1)
-    .describe("Instructions that scored less, on a scale from 0 to 1, are not shown."),
-  few_shot_size: whole(0).default(3).describe("Train conversations shown to the optimiser."),
-  max_evidence_chars: whole(0).default(24000).describe("The most characters of those conversations."),
+    .optional()
+    .describe("Proposals in a round, from 1 to 256. Each optimiser has its own default."),
+  max_metric_calls: whole(1)
+    .optional()
+    .describe("The most Target episodes before the freeze, the baseline's and the finals' included."),
+  feedback: choice(["reward", "checks"])
+    .optional()
+    .describe("checks shows the optimiser why train episodes failed; reward, only that they did."),
+  max_evidence_chars: whole(0)
+    .default(24000)
+    .describe("The most characters of conversations in one request."),
   max_instruction_chars: whole(1).optional().describe("The most characters in a candidate."),
   patience: whole(1).optional().describe("Rounds with no better candidate before the search ends."),
-  selection: choice(["full", "race"])
-    .default("full")
-    .describe("full scores every candidate on every train task; race drops losers early."),
   seed: numeric(z.int()).default(0).describe("Seeds the search."),
   worker: z
     .strictObject({
@@ -202,18 +181,33 @@ const algorithm = z.strictObject({
     .prefault({}),
 });
 
-/** An experiment file. No key is required here: what a job needs is checked once the overrides are in. */
-export const experimentSchema = z
-  .strictObject({
-    run: run.prefault({}),
-    benchmark: benchmark.prefault({}),
-    agent: agent.prefault({}),
-    algorithm: algorithm.prefault({}),
-  })
-  .meta({
-    title: "Pawl experiment",
-    description: "An experiment has the blocks run, benchmark, agent and algorithm.",
-  });
+/** A block with `name`, and the keys of every implementation. Each reads its own, so they are not typed here. */
+function withOptions<Shape extends z.ZodRawShape>(block: z.ZodObject<Shape>, registry: Seams[keyof Seams]) {
+  const [first = "", ...others] = Object.keys(registry);
+  const names = [`${first} (the default)`, ...others].join(", ");
+  const own = Object.values<{ options: { keys: z.ZodRawShape } }>(registry).flatMap(({ options }) =>
+    Object.entries(options.keys),
+  );
+  const name = choice([first, ...others])
+    .optional()
+    .describe(`One of: ${names}.`);
+  return z.strictObject({ name, ...(Object.fromEntries(own) as object), ...block.shape });
+}
 
-export type Settings = z.output<typeof experimentSchema>;
+/** An experiment file. No key is required here: what a job needs is checked once the overrides are in. */
+export function experimentSchema(seams: Seams) {
+  return z
+    .strictObject({
+      run: run.prefault({}),
+      benchmark: withOptions(benchmark, seams.benchmark).prefault({}),
+      agent: withOptions(agent, seams.agent).prefault({}),
+      algorithm: withOptions(algorithm, seams.algorithm).prefault({}),
+    })
+    .meta({
+      title: "Pawl experiment",
+      description: "An experiment has the blocks run, benchmark, agent and algorithm.",
+    });
+}
+
+export type Settings = z.output<ReturnType<typeof experimentSchema>>;
 export type LlmBlock = NonNullable<z.output<typeof llm>>;

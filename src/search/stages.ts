@@ -11,7 +11,7 @@ import { recordOpenings } from "../store/openings.js";
 import { changeRun, type Run, updateRun } from "../store/runs.js";
 import type { EvaluationsTable, Store } from "../store/tables.js";
 import { bestFirst } from "./optimisers/opro/ranking.js";
-import type { Finals, ScoreTable, SearchSize, Selection } from "./optimisers/opro/selection.js";
+import type { Finals, ScoreTable, Selection, SelectionSize } from "./optimisers/opro/selection.js";
 import { selectionFor } from "./optimisers/opro/selections.js";
 
 export const BASELINE_EVALUATION = "baseline";
@@ -31,7 +31,7 @@ export function algorithmOf({ experiment: { algorithm }, from }: Run): Experimen
   return from ? { ...algorithm, seed: seedFor("from", algorithm.seed, from.run) } : algorithm;
 }
 
-export function searchSize({ experiment, splits }: Run): SearchSize {
+export function searchSize({ experiment, splits }: Run): SelectionSize {
   const { rounds, candidatesPerRound } = experiment.algorithm;
   const { trials } = experiment.benchmark;
   return { rounds, candidatesPerRound, trials, trainTasks: splits.train.length, devTasks: splits.dev.length };

@@ -55,11 +55,11 @@ export interface NewRun {
   baseline: string;
 }
 
-/** Format 1 had one optimiser, and stored neither its name nor the settings that came with the others. */
+/** Format 1 had one optimiser and one Target, and stored neither their names nor what came with the others. */
 function readExperiment(text: string, { rules = 1 }: RunSpec): Experiment {
   const stored = JSON.parse(text);
   const algorithm = { name: "opro", maxMetricCalls: null, feedback: "reward", ...stored.algorithm };
-  return { ...stored, algorithm, rules };
+  return { ...stored, agent: { name: "miniagent", ...stored.agent }, algorithm, rules };
 }
 
 function toRun(row: Selectable<RunsTable>): Run {

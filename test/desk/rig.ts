@@ -10,6 +10,7 @@ import { type Script, type ScriptedRequest, startEndpoint } from "../../src/cli/
 import { copyRefundDesk } from "../../src/cli/demo/refund-desk.js";
 import { refundDeskScript } from "../../src/cli/demo/refund-desk-script.js";
 import type { Move } from "../../src/cli/demo/refund-desk-target.js";
+import { SEAMS } from "../../src/control/seams.js";
 import { playEpisode } from "../../src/episode/play.js";
 import { loadExperiment } from "../../src/experiment/load.js";
 import { createGateway } from "../../src/models/gateway.js";
@@ -65,7 +66,7 @@ export async function writeExperiment(
 }
 
 export async function experimentFor(desk: string, url?: string, outageSeconds = 30) {
-  const { experiment } = await loadExperiment({
+  const { experiment } = await loadExperiment(SEAMS, {
     file: await writeExperiment(desk, url),
     overrides: [],
     job: "eval",

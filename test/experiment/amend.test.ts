@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
+import { SEAMS } from "../../src/control/seams.js";
 import { type Experiment, ROLES } from "../../src/core/experiment.js";
 import { type AmendOptions, amendExperiment } from "../../src/experiment/amend.js";
 import { readKeys } from "../../src/experiment/keys.js";
@@ -9,7 +10,7 @@ const TEXT = `${MINIMAL}    api_key: ${KEY}\n    temperature: 0.5\n`;
 
 function amend(stored: Experiment, line: string, options: Partial<AmendOptions> = {}) {
   const overrides = line.split(" ").filter(Boolean);
-  return amendExperiment({
+  return amendExperiment(SEAMS, {
     stored: JSON.parse(JSON.stringify(stored)),
     overrides,
     replied: ROLES,

@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll } from "vitest";
+import { SEAMS } from "../../src/control/seams.js";
 import { InputError } from "../../src/core/errors.js";
 import type { Experiment } from "../../src/core/experiment.js";
 import { type LoadOptions, loadExperiment } from "../../src/experiment/load.js";
@@ -40,7 +41,7 @@ export async function load(
   options: Partial<LoadOptions> = {},
 ): Promise<Experiment> {
   const file = save(content, options.file);
-  return (await loadExperiment({ overrides: [], job: "run", env: {}, ...options, file })).experiment;
+  return (await loadExperiment(SEAMS, { overrides: [], job: "run", env: {}, ...options, file })).experiment;
 }
 
 /** The problems that an attempt is refused with, without the folders of their files. */

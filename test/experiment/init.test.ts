@@ -4,6 +4,7 @@ import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv
 import { expect, test, vi } from "vitest";
 import { parse } from "yaml";
 import { init } from "../../src/cli/init.js";
+import { SEAMS } from "../../src/control/seams.js";
 import { packagePath } from "../../src/core/paths.js";
 import { loadExperiment } from "../../src/experiment/load.js";
 import { experimentSchema, llmSettings } from "../../src/experiment/schema.js";
@@ -12,7 +13,7 @@ import { newFolder, problemsOf, save } from "./files.js";
 vi.mock("../../src/core/terminal.js");
 
 const loadFile = async (file: string) =>
-  (await loadExperiment({ file, overrides: [], job: "run", env: {} })).experiment;
+  (await loadExperiment(SEAMS, { file, overrides: [], job: "run", env: {} })).experiment;
 
 test("init writes an experiment that loads, with a budget, racing and four test trials", async () => {
   const file = join(newFolder(), "new", "pawl.yaml");
@@ -59,7 +60,7 @@ test("the retail example has the native judge", async () => {
 
 test("the manual names every key", () => {
   const manual = readFileSync(packagePath("docs", "experiments.md"), "utf8");
-  const blocks = Object.values(experimentSchema.shape).map((block) => block.unwrap().shape);
+  const blocks = Object.values(experimentSchema(SEAMS).shape).map((block) => block.unwrap().shape);
   const keys = [...blocks, llmSettings].flatMap(Object.keys);
   expect(keys.filter((key) => !new RegExp(`[\`.]${key}[\`.]`).test(manual))).toEqual([]);
 });

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { planText } from "../../src/control/plan.js";
+import { SEAMS } from "../../src/control/seams.js";
 import type { Survey, TaskInfo } from "../../src/core/benchmark.js";
 import { layOut } from "../../src/experiment/layout.js";
 import { divide, SPLITS } from "../../src/experiment/splits.js";
@@ -24,7 +25,7 @@ function surveyOf(train: number, test: number, { other = 0, judged = 0 } = {}): 
 
 const loadWith = (line: string) => load(MINIMAL, { overrides: line.split(" ").filter(Boolean) });
 const lay = async (line: string, survey = surveyOf(30, 20), job: RunSpec["job"] = RUN) =>
-  layOut(await loadWith(line), survey, job);
+  layOut(SEAMS, await loadWith(line), survey, job);
 
 describe("splits", () => {
   test("a file picks the tasks that FlashRSI picks", async () => {
@@ -126,7 +127,7 @@ describe("the plan", () => {
     return planText({
       experiment,
       survey,
-      layout: layOut(experiment, survey, RUN),
+      layout: layOut(SEAMS, experiment, survey, RUN),
       job: RUN,
       notes: ["Mind this."],
     });
@@ -134,7 +135,7 @@ describe("the plan", () => {
 
   test("counts the baseline, every round and both sides of the sealed test", async () => {
     const experiment = await loadWith("--benchmark.test_trials 4");
-    const { splits } = layOut(experiment, survey, RUN);
+    const { splits } = layOut(SEAMS, experiment, survey, RUN);
     expect(mostEpisodes(experiment, splits, RUN)).toBe(74 + 118_400 + 2 * 40 * 4);
     expect(mostEpisodes(experiment, splits, { kind: "eval", split: "all" })).toBe(114);
     expect(mostEpisodes(await loadWith("--algorithm.max_steps 0"), splits, RUN)).toBe(74 + 40);

@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { SEAMS } from "../../src/control/seams.js";
 import { InputError } from "../../src/core/errors.js";
 import { loadExperiment } from "../../src/experiment/load.js";
 import { load, MINIMAL, newFolder, problemsOf, save } from "./files.js";
@@ -52,7 +53,7 @@ const flags = (line: string) => ({ overrides: line.split(" ") });
 
 test("a FlashRSI file loads unchanged, with its models from the variables", async () => {
   const file = save(FLASHRSI);
-  const { experiment, notes } = await loadExperiment({ file, overrides: [], job: "run", env: MODELS });
+  const { experiment, notes } = await loadExperiment(SEAMS, { file, overrides: [], job: "run", env: MODELS });
   expect(experiment).toMatchObject({
     run: { outputDir: join(dirname(file), "out") },
     benchmark: {
@@ -370,7 +371,7 @@ algorithm: { num_candidates: 257, max_steps: 0 }`;
       .map(([a, b, value]) => `--${a}.${b}=${value}`);
     await fc.assert(
       fc.asyncProperty(fc.array(flag, { maxLength: 3 }), async (overrides) => {
-        const outcome = await loadExperiment({ file, overrides, job: "run", env: {} }).catch(
+        const outcome = await loadExperiment(SEAMS, { file, overrides, job: "run", env: {} }).catch(
           (error: unknown) => error,
         );
         if (outcome instanceof Error) expect(outcome).toBeInstanceOf(InputError);

@@ -1,6 +1,7 @@
 import { onTestFinished } from "vitest";
 import { targetReply } from "../../src/agents/builtin/target.js";
 import { tau2 } from "../../src/benchmarks/tau2/provider.js";
+import { SEAMS } from "../../src/control/seams.js";
 import type { Benchmark, Episode, Host } from "../../src/core/benchmark.js";
 import type { Ask } from "../../src/core/chat.js";
 import { PlayAgain } from "../../src/core/endings.js";
@@ -31,7 +32,7 @@ export function host(purpose: Host["purpose"] = "run", log: Host["log"] = () => 
 }
 
 export async function experimentOf({ config }: ScriptedTau2): Promise<Experiment> {
-  return (await loadExperiment({ file: config, overrides: [], job: "run" })).experiment;
+  return (await loadExperiment(SEAMS, { file: config, overrides: [], job: "run" })).experiment;
 }
 
 type StageOptions = Tau2Options & { purpose?: Host["purpose"]; prepare?(scripted: ScriptedTau2): void };

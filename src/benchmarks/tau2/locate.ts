@@ -4,7 +4,8 @@ import { InputError } from "../../core/errors.js";
 import { cacheDir } from "../../core/paths.js";
 import type { DataFile } from "../python/data-files.js";
 import { pathFromVariable } from "../python/interpreter.js";
-import { COMMIT, DOMAIN_FILES, type Domain, GUIDELINE_FILES, type Tau2Source } from "./published.js";
+import type { Tau2Source } from "./kind.js";
+import { COMMIT, DOMAIN_FILES, type Domain, GUIDELINE_FILES } from "./published.js";
 
 export interface Tau2File extends DataFile {
   /** It belongs to the cache, so Pawl fetches it when it is not there. */

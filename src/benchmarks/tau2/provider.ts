@@ -1,6 +1,6 @@
 import type { BenchmarkProvider } from "../../core/benchmark.js";
 import type { Experiment } from "../../core/experiment.js";
-import type { Tau2Source } from "./published.js";
+import type { Tau2Source } from "./kind.js";
 import { surveyTau2 } from "./survey.js";
 
 export const tau2: BenchmarkProvider = {

@@ -1,6 +1,5 @@
-import type { BenchmarkSource } from "../../core/experiment.js";
+import type { Tau2Source } from "./kind.js";
 
-export type Tau2Source = Extract<BenchmarkSource, { name: "tau2" }>;
 export type Domain = Tau2Source["domain"];
 
 /** τ²-bench v1.0.1. */

@@ -1,8 +1,9 @@
 // τ²-bench's `Results` form: src/tau2/data_model/simulation.py in v1.0.1.
 import { join } from "node:path";
 import { contentOf, fingerprint } from "../../benchmarks/python/data-files.js";
+import type { Tau2Source } from "../../benchmarks/tau2/kind.js";
 import { locateData } from "../../benchmarks/tau2/locate.js";
-import { COMMIT, type Tau2Source } from "../../benchmarks/tau2/published.js";
+import { COMMIT } from "../../benchmarks/tau2/published.js";
 import { fetchMissing } from "../../benchmarks/tau2/survey.js";
 import { InputError } from "../../core/errors.js";
 import type { Role } from "../../core/experiment.js";

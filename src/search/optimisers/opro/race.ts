@@ -4,7 +4,7 @@
 import type { Means } from "../../../core/outcome.js";
 import { seedFor, weightedShuffle } from "../../../core/seeded.js";
 import { bestOnTrain, rank, TIE } from "./ranking.js";
-import type { ScoreTable, SearchSize, Selection } from "./selection.js";
+import type { ScoreTable, Selection, SelectionSize } from "./selection.js";
 
 // These constants were tuned with bench/race.mjs, on its seeds below 10,000.
 
@@ -66,7 +66,7 @@ function pace(table: ScoreTable, leaders: Means, seen: readonly string[]): numbe
   return mean - Math.sqrt(1 / seen.length - 1 / table.tasks.length) / scores.length;
 }
 
-function finalTrials(size: SearchSize): number {
+function finalTrials(size: SelectionSize): number {
   const full = size.rounds * size.candidatesPerRound * size.trainTasks * size.trials;
   const perTrial = (FINALISTS + 1) * (size.devTasks || size.trainTasks);
   return Math.max(size.trials, Math.min(MOST_FINAL_TRIALS, Math.floor((FINALS_SHARE * full) / perTrial)));

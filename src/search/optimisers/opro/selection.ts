@@ -20,7 +20,7 @@ export interface Finals {
   trials: number;
 }
 
-export interface SearchSize {
+export interface SelectionSize {
   rounds: number;
   candidatesPerRound: number;
   trainTasks: number;
@@ -38,8 +38,8 @@ export interface Selection {
     round: { number: number; entrants: readonly string[] },
     index: number,
   ): Stage | null;
-  finals(table: ScoreTable, size: SearchSize): Finals | null;
+  finals(table: ScoreTable, size: SelectionSize): Finals | null;
   /** `finals` is empty when none were finished. With no full score at all, the baseline wins. */
   winner(table: ScoreTable, finals: Means): string;
-  mostEpisodes(size: SearchSize): { perRound: number; finals: number };
+  mostEpisodes(size: SelectionSize): { perRound: number; finals: number };
 }

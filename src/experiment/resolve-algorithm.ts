@@ -1,0 +1,32 @@
+import type { Algorithm } from "../core/experiment.js";
+import { entryOf } from "../core/options.js";
+import type { Draft } from "./draft.js";
+import type { Settings } from "./schema.js";
+import { defaultName, foreignKeys, resolveOptions } from "./seams.js";
+
+/** Another optimiser's keys are passed over with a note, so that one flag can switch a file between them. */
+export function resolveAlgorithm(draft: Draft, block: Settings["algorithm"]): Algorithm {
+  const registry = draft.seams.algorithm;
+  const name = block.name ?? defaultName(registry);
+  const { defaults } = entryOf(registry, name);
+  for (const { key, owner } of foreignKeys(draft, "algorithm", name)) {
+    draft.notes.push(
+      `${draft.where(["algorithm", key])}  algorithm.${key} is ignored: it is for ${owner}, not ${name}.`,
+    );
+  }
+  const settings = Object.values(registry).map(({ options }) =>
+    resolveOptions(draft, "algorithm", options, block),
+  );
+  const shared = {
+    name,
+    rounds: block.max_steps,
+    candidatesPerRound: block.num_candidates ?? defaults.candidatesPerRound,
+    maxMetricCalls: block.max_metric_calls ?? null,
+    feedback: block.feedback ?? defaults.feedback,
+    maxEvidenceChars: block.max_evidence_chars,
+    maxInstructionChars: block.max_instruction_chars ?? null,
+    patience: block.patience ?? null,
+    seed: block.seed,
+  } satisfies Partial<Algorithm>;
+  return Object.assign(shared, ...settings);
+}

@@ -1,0 +1,38 @@
+import type { Candidate, Played, Trial } from "../../core/optimiser.js";
+import { bestFirst } from "./opro/ranking.js";
+
+export function trialsFrom(first: number, count: number): number[] {
+  return Array.from({ length: count }, (_, index) => first + index);
+}
+
+/** Each of these candidates on each of these tasks, in each of these trials. */
+export function grid(
+  candidates: readonly string[],
+  tasks: readonly string[],
+  trials: readonly number[],
+): Trial[] {
+  return candidates.flatMap((candidate) =>
+    trials.flatMap((trial) => tasks.map((task) => ({ candidate, task, trial }))),
+  );
+}
+
+/** One candidate's mean on each of these tasks that has all of these trials. Unscored counts as 0. */
+export function taskMeans(
+  played: readonly Played[],
+  tasks: readonly string[],
+  trials: readonly number[],
+): Map<string, number> {
+  const rewards = new Map(tasks.map((task): [string, number[]] => [task, []]));
+  for (const { task, trial, reward } of played) {
+    if (trials.includes(trial)) rewards.get(task)?.push(reward ?? 0);
+  }
+  const whole = [...rewards].filter(([, { length }]) => length === trials.length);
+  return new Map(whole.map(([task, each]) => [task, each.reduce((a, b) => a + b) / each.length]));
+}
+
+/** The candidates with a train score, the best first. A tie keeps the earlier one. */
+export function byTrainScore<T extends Pick<Candidate, "trainScore">>(candidates: readonly T[]): T[] {
+  return bestFirst(
+    candidates.flatMap((each) => (each.trainScore === null ? [] : { ...each, score: each.trainScore })),
+  );
+}
