@@ -8,6 +8,12 @@ export interface TaskInfo {
   id: string;
   nativeSplit: "train" | "dev" | "test" | null;
   needsJudge: boolean;
+  /** `pawl gate` fails when this task does. */
+  mustPass?: boolean;
+  /** A model wrote part of it. */
+  modelDrafted?: boolean;
+  /** It was drafted from a log, and no person has reviewed it. */
+  unreviewed?: boolean;
 }
 
 /** What can be told of a benchmark from its files alone. */

@@ -12,9 +12,10 @@ import {
 } from "yaml";
 import type { z } from "zod";
 import { InputError } from "../core/errors.js";
+import { nestsTooDeeply } from "../core/json.js";
 import { readText, shownPath } from "./read-text.js";
 import { type KeyPath, schemaProblems } from "./schema-problems.js";
-import { yamlFaults } from "./yaml-faults.js";
+import { expansionFault, yamlFaults } from "./yaml-faults.js";
 
 export interface YamlFile {
   /** The file's content, with its anchors and merge keys expanded; null when it has none. */
@@ -25,9 +26,24 @@ export interface YamlFile {
   typed(path: KeyPath): string | undefined;
 }
 
+const MAX_ALIAS_USES = 5_000;
+/** Values after aliases are expanded. A file of 1 MB cannot hold more without them. */
+const MAX_VALUES = 500_000;
+
+/** The parser bounds how often an anchor is used, but not how large it is, nor one that holds itself. */
+function checkSize(root: unknown): void {
+  let count = 0;
+  JSON.stringify(root, (_, value: unknown) => {
+    count += typeof value === "string" ? 1 + value.length / 20 : 1;
+    if (count > MAX_VALUES) throw new RangeError("too many values");
+    return value;
+  });
+  if (nestsTooDeeply(root)) throw new RangeError("too deep");
+}
+
 // `{ api_key: ${KEY} }` is not valid YAML, but it is what people write. The parser sees stand-ins for the braces.
-const hideBraces = (text: string): string => text.replace(/\$\{(\w+)\}/g, "$\ufdd0$1\ufdd1");
-const showBraces = (text: string): string => text.replace(/\$\ufdd0(\w+)\ufdd1/g, "$${$1}");
+const hideBraces = (text: string): string => text.replace(/\$\{(\w+(?::-[^{}\n]*)?)\}/g, "$\ufdd0$1\ufdd1");
+const showBraces = (text: string): string => text.replace(/\$\ufdd0([^\ufdd1]*)\ufdd1/g, "$${$1}");
 
 /** The pair or item at a path, followed through aliases and merge keys as far as it exists. */
 function locate(doc: Document, from: unknown, path: KeyPath): { offset?: number; value: unknown } | null {
@@ -73,11 +89,11 @@ export async function openYaml(path: string, customTags: ScalarTag[] = []): Prom
 
   let value: unknown;
   try {
-    value = doc.toJS({ maxAliasCount: -1 });
-  } catch {
-    throw new InputError(
-      `${at()}  A merge key (<<) names something that is not a block.\nMerge only blocks.`,
-    );
+    value = doc.toJS({ maxAliasCount: MAX_ALIAS_USES });
+    checkSize(value);
+  } catch (error) {
+    const { line, why } = expansionFault(error, text, lineOf);
+    throw new InputError(`${shownPath(path)}:${line}  ${why}`);
   }
   return {
     value,

@@ -1,15 +1,24 @@
-const REFERENCE = /\$(\$?)\{([A-Za-z_]\w*)\}/g;
+const REFERENCE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
-/** Puts each `${VAR}`'s value in its place. `$${VAR}` stands for the text `${VAR}`. */
-export function expand(text: string, env: NodeJS.ProcessEnv): { text: string; unset: string[] } {
+/**
+ * The one grammar of experiments and desks: `${VAR}`, `${VAR:-default}` for a variable that is unset or empty,
+ * and `$${VAR}` for the text `${VAR}`. `values` is what was put in.
+ */
+export function expand(
+  text: string,
+  env: NodeJS.ProcessEnv,
+): { text: string; unset: string[]; values: string[] } {
   const unset = new Set<string>();
-  const expanded = text.replace(REFERENCE, (whole, escaped: string, name: string) => {
+  const values: string[] = [];
+  const expanded = text.replace(REFERENCE, (whole, escaped: string, name: string, fallback?: string) => {
     if (escaped) return whole.slice(1);
-    const value = Object.hasOwn(env, name) ? env[name] : undefined;
+    const given = Object.hasOwn(env, name) ? env[name] : undefined;
+    const value = fallback === undefined ? given : given || fallback;
     if (value === undefined) unset.add(name);
+    else values.push(value);
     return value ?? "";
   });
-  return { text: expanded, unset: [...unset] };
+  return { text: expanded, unset: [...unset], values };
 }
 
 /** The variable's name, when the text is one `${VAR}` and nothing else. */

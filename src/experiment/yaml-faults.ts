@@ -1,4 +1,5 @@
-import { type Document, type ErrorCode, isAlias, isMap, isNode, isScalar, isSeq, visit } from "yaml";
+import { type Document, type ErrorCode, isScalar, visit } from "yaml";
+import { messageOf } from "../core/errors.js";
 
 interface Fault {
   line: number;
@@ -7,13 +8,9 @@ interface Fault {
 
 type LineOf = (offset?: number) => number;
 
-/** Values after expansion. A file of 1 MB cannot hold more without aliases. */
-const MAX_VALUES = 500_000;
-const MAX_DEPTH = 64;
-/** The parser searches all earlier aliases to resolve each one, so their number is bounded too. */
-const ALIAS_WEIGHT = 100;
 const MAX_FAULTS = 20;
 
+const TOO_LARGE = "This file nests too deeply, or its aliases expand without bound.\nWrite the values out.";
 const QUOTE_IT = "Check the indentation, and put any value that holds : # [ ] { } or a comma in quotes.";
 
 // The parser's own messages quote the source, which may be a key.
@@ -36,26 +33,6 @@ const PASTED: [RegExp, string][] = [
   [/^ *[\w-]+：/, "This key ends in a full-width colon.\nType a plain colon and a space."],
 ];
 
-/** Aliases share one object, so a small file can stand for a vast or an endless one. Counted before any is expanded. */
-function isBounded(doc: Document): boolean {
-  const anchors = new Map<string, number>();
-  const size = (node: unknown, depth: number): number => {
-    if (depth > MAX_DEPTH) return Number.POSITIVE_INFINITY;
-    if (isAlias(node)) return Math.max(ALIAS_WEIGHT, anchors.get(node.source) ?? 0);
-    if (!isNode(node)) return 0;
-    if (node.anchor) anchors.set(node.anchor, Number.POSITIVE_INFINITY);
-    const pairs = isMap(node) ? node.items.flatMap(({ key, value }) => [key, value]) : [];
-    const own = isScalar(node) ? 1 + (node.source?.length ?? 0) / 20 : 1;
-    const total = (isSeq(node) ? node.items : pairs).reduce<number>(
-      (sum, n) => sum + size(n, depth + 1),
-      own,
-    );
-    if (node.anchor) anchors.set(node.anchor, total);
-    return total;
-  };
-  return size(doc.contents, 0) <= MAX_VALUES;
-}
-
 function syntaxFaults(doc: Document, text: string, lineOf: LineOf): Fault[] {
   const errors = [...doc.errors, ...doc.warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED")];
   if (errors.length === 0) return [];
@@ -75,20 +52,13 @@ function syntaxFaults(doc: Document, text: string, lineOf: LineOf): Fault[] {
   });
 }
 
-function structureFaults(doc: Document, lineOf: LineOf): Fault[] {
+/** The parser's own check for this takes quadratic time, and a desk's facts may hold thousands of keys. */
+function repeatedKeys(doc: Document, lineOf: LineOf): Fault[] {
   const faults: Fault[] = [];
-  const anchors = new Set<string>();
   visit(doc, {
-    Node(_, node) {
-      if (node.anchor) anchors.add(node.anchor);
-      if (isAlias(node) && !anchors.has(node.source)) {
-        const why =
-          "This alias has no anchor above it.\nDefine the anchor first, or put the value in quotes.";
-        faults.push({ line: lineOf(node.range?.[0]), why });
-      }
-      // The parser's own check for this takes quadratic time.
+    Map(_, { items }) {
       const seen = new Set<unknown>();
-      for (const key of isMap(node) ? node.items.map((pair) => pair.key).filter(isScalar) : []) {
+      for (const key of items.map((pair) => pair.key).filter(isScalar)) {
         const why = "This key is given twice in one block.\nKeep one of the two.";
         if (seen.has(key.value)) faults.push({ line: lineOf(key.range?.[0]), why });
         seen.add(key.value);
@@ -100,10 +70,18 @@ function structureFaults(doc: Document, lineOf: LineOf): Fault[] {
 
 /** What keeps a parsed document from being read. No fault quotes it. */
 export function yamlFaults(doc: Document, text: string, lineOf: LineOf): Fault[] {
-  if (!isBounded(doc)) {
-    const why = "This file nests too deeply, or its aliases expand without bound.\nWrite the values out.";
-    return [{ line: 1, why }];
-  }
+  if (doc.errors.some(({ code }) => code === "RESOURCE_EXHAUSTION")) return [{ line: 1, why: TOO_LARGE }];
   const faults = syntaxFaults(doc, text, lineOf);
-  return (faults.length > 0 ? faults : structureFaults(doc, lineOf)).slice(0, MAX_FAULTS);
+  return (faults.length > 0 ? faults : repeatedKeys(doc, lineOf)).slice(0, MAX_FAULTS);
+}
+
+/** The parser's error while it expanded aliases and merge keys, without the name that it quotes. */
+export function expansionFault(error: unknown, text: string, lineOf: LineOf): Fault {
+  const alias = /^Unresolved alias.*?: (.*)/.exec(messageOf(error))?.[1];
+  if (alias !== undefined) {
+    const why = "This alias has no anchor above it.\nDefine the anchor first, or put the value in quotes.";
+    return { line: lineOf(text.indexOf(`*${alias}`)), why };
+  }
+  const notABlock = "A merge key (<<) names something that is not a block.\nMerge only blocks.";
+  return { line: 1, why: /^Merge/.test(messageOf(error)) ? notABlock : TOO_LARGE };
 }

@@ -263,6 +263,13 @@ describe("files as people save them", () => {
       "an ordinary space",
     ],
     ["with no space on a block's only line", `${MINIMAL}run:\n  concurrency:4`, "an ordinary space"],
+    ["with an alias and no anchor", `${MINIMAL}run: *sk-secret`, "pawl.yaml:12  This alias has no anchor"],
+    ["that merges a list", "a: &a [1]\nb: { <<: *a }", "Merge only blocks"],
+    [
+      "of one large anchor, used often",
+      `a: &a [${"1,".repeat(2000)}]\nb: [${"*a,".repeat(300)}]`,
+      "without bound",
+    ],
     ["with a key twice", `${MINIMAL}agent: {}`, "pawl.yaml:12  This key is given twice"],
   ])("a file %s is refused", async (_, content, expected) => {
     expect(await problemsOf(load(content))).toEqual([expect.stringContaining(expected)]);

@@ -34,10 +34,11 @@ export const mcp: BenchmarkProvider = {
   async survey(experiment) {
     const desk = await deskOf(experiment);
     return {
-      pool: desk.tasks.map(({ id, split, sheet }) => ({
+      pool: desk.tasks.map(({ id, split, sheet, must_pass }) => ({
         id,
         nativeSplit: split ?? null,
         needsJudge: sheet.told.length > 0,
+        ...(must_pass && { mustPass: true }),
       })),
       nativeTest: desk.tasks.filter(({ split }) => split === "test").map(({ id }) => id),
       unofficial: ["A desk is no published benchmark, so its test is always an experiment hold-out."],

@@ -57,6 +57,7 @@ export const taskSchema = z.strictObject({
       z.enum(["train", "dev", "test"]),
     )
     .optional(),
+  must_pass: z.boolean().optional(),
   customer: z.strictObject({
     goal: text.describe("Say what the customer wants and knows."),
     persona: text.optional(),
