@@ -1,9 +1,10 @@
+import { ApplicationFailure } from "@temporalio/activity";
 import type { Benchmark } from "../core/benchmark.js";
 import type { Hold } from "../core/hold.js";
-import type { Held } from "../core/workflow-protocol.js";
+import { type Held, PERMANENT_FAULT } from "../core/workflow-protocol.js";
 import type { WorkerContext } from "../episode/attempt.js";
 import { playEpisode } from "../episode/play.js";
-import { createAdmission } from "../search/admission.js";
+import type { createAdmission } from "../search/admission.js";
 import { isCutShort } from "../search/stages.js";
 import { unscoredHold } from "../search/unscored.js";
 import { type EpisodeRecord, findEpisode, IDLE } from "../store/episodes.js";
@@ -55,15 +56,19 @@ function scored(episode: EpisodeRecord): Scored {
   };
 }
 
-export function episodeActivities(context: WorkerContext, benchmark: Benchmark) {
+export function episodeActivities(
+  context: WorkerContext,
+  benchmark: Benchmark,
+  admit: ReturnType<typeof createAdmission>,
+) {
   const { store } = context;
-  const admit = createAdmission(store);
   const shared = benchmark.worlds === "shared";
   const windowOf = (run: Run): number => (shared ? 1 : run.experiment.run.concurrency);
 
   async function evaluate(run: Run, id: string): Promise<Scored | Held | { kind: "skipped" }> {
     const episode = await findEpisode(store, run.id, id);
-    if (!episode) throw new Error(`The run ${run.id} has no episode ${id}.`);
+    if (!episode)
+      throw ApplicationFailure.nonRetryable(`The run ${run.id} has no episode ${id}.`, PERMANENT_FAULT);
     if (episode.state === "done") return scored(episode);
     const admission = await admit(run, episode);
     if (admission === "skip") return { kind: "skipped" };

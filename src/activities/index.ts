@@ -2,21 +2,34 @@ import type { Benchmark } from "../core/benchmark.js";
 import type { WorkerContext } from "../episode/attempt.js";
 import { finishRun, type Publish } from "../results/finish.js";
 import { provenanceDigest } from "../results/result-provenance.js";
+import { createAdmission } from "../search/admission.js";
 import { applyDecision, type SignedDecision } from "../search/decisions.js";
 import { getRun } from "../store/runs.js";
+import type { Store } from "../store/tables.js";
 import { episodeActivities } from "./episodes.js";
 import { searchActivities } from "./search.js";
 
-export function createActivities(context: WorkerContext, benchmark: Benchmark, publish: Publish) {
-  return {
-    ...searchActivities(context),
-    ...episodeActivities(context, benchmark),
-    applyDecision: (runId: string, signed: SignedDecision) => applyDecision(context.store, runId, signed),
+/** Each activity is made with its own signal, so that cancelling one does not stop the others. */
+export function createActivities(
+  worker: Omit<WorkerContext, "signal">,
+  benchmark: Benchmark,
+  publish: Publish,
+) {
+  const { store } = worker;
+  const admit = createAdmission(store);
+  return (signal: AbortSignal) => ({
+    ...searchActivities({ ...worker, signal }),
+    ...episodeActivities({ ...worker, signal }, benchmark, admit),
+    ...decisionActivities(store),
     async finish(runId: string) {
-      await finishRun(context.store, runId, publish);
-      return { provenanceDigest: provenanceDigest(await getRun(context.store, runId)) };
+      await finishRun(store, runId, publish);
+      return { provenanceDigest: provenanceDigest(await getRun(store, runId)) };
     },
-  };
+  });
 }
 
-export type Activities = ReturnType<typeof createActivities>;
+export function decisionActivities(store: Store) {
+  return { applyDecision: (runId: string, signed: SignedDecision) => applyDecision(store, runId, signed) };
+}
+
+export type Activities = ReturnType<ReturnType<typeof createActivities>>;

@@ -1,70 +1,106 @@
 import { ApplicationFailure, Context } from "@temporalio/activity";
-import { messageOf } from "../core/errors.js";
+import { InputError, messageOf, SetupError } from "../core/errors.js";
+import { PERMANENT_FAULT } from "../core/workflow-protocol.js";
 import { Stopped } from "../episode/attempt.js";
 import { ClaimLost } from "../store/journals.js";
 import { storeTrouble } from "../store/trouble.js";
 
-const HEARTBEAT_MS = 1_000;
-/** How often one activity may fail for an unforeseen reason before the worker gives up. */
+/** An unforeseen error that an activity meets this many times is permanent. */
 const MOST_FAILURES = 3;
+/** The time that a heartbeat may take to reach the server. */
+const HEARTBEAT_DELAY_MS = 2_000;
 
-type Activity = (...args: never[]) => Promise<unknown>;
+type Activities = Record<string, (...args: never[]) => Promise<unknown>>;
 
 export interface Supervisor {
   signal: AbortSignal;
-  /** The worker cannot go on. The run loses nothing, and `resume` tries again. */
+  /** This worker cannot go on, though another may. */
   fail(error: unknown): void;
 }
 
-export interface Supervised<T> {
-  activities: T;
-  /** Resolves when no activity is at work. */
+export interface Supervised {
+  activities: Activities;
+  /** Resolves when no activity is running. */
   idle(): Promise<unknown>;
 }
 
-/**
- * Gives each activity its heartbeat, and lets a new attempt join one still at work in this process.
- * After a sleep Temporal has timed that one out, but it holds the claim and may have a paid call in flight.
- */
-export function supervise<T extends Record<string, Activity>>(
-  activities: T,
-  supervisor: Supervisor,
-): Supervised<T> {
-  const atWork = new Map<string, Promise<unknown>>();
-  const failures = new Map<string, number>();
+interface Job {
+  result: Promise<unknown>;
+  stop: AbortController;
+  /** The latest attempt. An earlier one has timed out, so its cancellation does not stop the job. */
+  attempt: Context;
+}
 
-  function noteFailure(key: string, error: unknown): void {
+/** Two heartbeats fit in each timeout, so one can be lost: one a second for 4 s, and one in 29 s for 60 s. */
+function keepHeartbeat(attempt: Context): NodeJS.Timeout | undefined {
+  const timeout = attempt.info.heartbeatTimeoutMs;
+  return timeout ? setInterval(() => attempt.heartbeat(), (timeout - HEARTBEAT_DELAY_MS) / 2) : undefined;
+}
+
+/**
+ * Gives each activity its heartbeats and a signal that aborts when it is cancelled, and sorts its faults.
+ * A new attempt joins one that still runs in this process. After a sleep, Temporal has timed that one out,
+ * but it holds the claim and may have a paid call in flight.
+ */
+export function supervise(create: (signal: AbortSignal) => Activities, supervisor: Supervisor): Supervised {
+  const jobs = new Map<string, Job>();
+  const failures = new Map<string, number>();
+  supervisor.signal.addEventListener("abort", () => {
+    for (const { stop } of jobs.values()) stop.abort(supervisor.signal.reason);
+  });
+
+  function failureOf(key: string, error: unknown): ApplicationFailure {
+    if (error instanceof ApplicationFailure) return error;
     const trouble = storeTrouble(error);
-    if (error instanceof Stopped || error instanceof ClaimLost || trouble === "passing") return;
-    failures.set(key, (failures.get(key) ?? 0) + 1);
-    if (trouble === "disk" || failures.get(key) === MOST_FAILURES) supervisor.fail(error);
+    if (trouble === "disk" || error instanceof SetupError || error instanceof InputError) {
+      // The fault is this host's: a full disk, a missing key or a folder that cannot be written.
+      supervisor.fail(error);
+    } else if (trouble !== "passing" && !(error instanceof Stopped || error instanceof ClaimLost)) {
+      failures.set(key, (failures.get(key) ?? 0) + 1);
+    }
+    return (failures.get(key) ?? 0) >= MOST_FAILURES
+      ? ApplicationFailure.nonRetryable(messageOf(error), PERMANENT_FAULT)
+      : ApplicationFailure.retryable(messageOf(error), error instanceof Error ? error.name : "Error");
   }
 
-  async function begin(key: string, work: () => Promise<unknown>): Promise<unknown> {
+  function start(key: string, name: string, args: never[], attempt: Context): Job {
+    const stop = new AbortController();
+    if (supervisor.signal.aborted) stop.abort(supervisor.signal.reason);
+    const run = async (): Promise<unknown> => {
+      stop.signal.throwIfAborted();
+      return create(stop.signal)[name]?.(...args);
+    };
+    const result = run()
+      // Stopping closes the engine and the gateway, and what fails for that reason is nobody's fault.
+      .catch((error) => Promise.reject(failureOf(key, stop.signal.reason ?? error)))
+      .finally(() => jobs.delete(key));
+    return { result, stop, attempt };
+  }
+
+  async function execute(name: string, args: never[]): Promise<unknown> {
+    const attempt = Context.current();
+    const key = `${name} ${JSON.stringify(args)}`;
+    const job = jobs.get(key) ?? start(key, name, args, attempt);
+    job.attempt = attempt;
+    jobs.set(key, job);
+    const cancelled = attempt.cancellationSignal;
+    cancelled.addEventListener("abort", () => {
+      if (job.attempt === attempt) job.stop.abort(new Stopped("The activity was cancelled."));
+    });
+    const heartbeat = keepHeartbeat(attempt);
     try {
-      // Lets the caller register this work before the `finally` below can run.
-      await Promise.resolve();
-      supervisor.signal.throwIfAborted();
-      return await work();
+      return await job.result;
     } catch (error) {
-      if (!supervisor.signal.aborted) noteFailure(key, error);
-      throw ApplicationFailure.retryable(messageOf(error), error instanceof Error ? error.name : "Error");
+      // The SDK also cancels the activities of a worker that shuts down. Those must be tried again.
+      throw cancelled.aborted && !supervisor.signal.aborted ? cancelled.reason : error;
     } finally {
-      atWork.delete(key);
+      clearInterval(heartbeat);
     }
   }
 
-  const wrap =
-    (name: string, activity: Activity): Activity =>
-    async (...args) => {
-      const context = Context.current();
-      const key = `${name} ${JSON.stringify(args)}`;
-      const work = atWork.get(key) ?? begin(key, () => activity(...args));
-      atWork.set(key, work);
-      const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
-      return work.finally(() => clearInterval(heartbeat));
-    };
-
-  const wrapped = Object.entries(activities).map(([name, activity]) => [name, wrap(name, activity)]);
-  return { activities: Object.fromEntries(wrapped), idle: () => Promise.allSettled(atWork.values()) };
+  const names = Object.keys(create(supervisor.signal));
+  return {
+    activities: Object.fromEntries(names.map((name) => [name, (...args: never[]) => execute(name, args)])),
+    idle: () => Promise.allSettled([...jobs.values()].map(({ result }) => result)),
+  };
 }

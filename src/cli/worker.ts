@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { drainMs } from "../control/drain.js";
 import { reopenBenchmark } from "../control/launch.js";
 import { type PathMap, pathMap, relocate } from "../control/relocate.js";
-import { patiently, serve } from "../control/serve.js";
+import { serve, whenAvailable } from "../control/serve.js";
 import { withTemporal } from "../control/temporal/connect.js";
 import { awakeMs } from "../core/clock.js";
 import { InputError, messageOf } from "../core/errors.js";
@@ -55,7 +55,7 @@ function publisher({ map, log }: Post): Publish {
 async function serveRun(post: Post, id: string): Promise<boolean> {
   const { store, temporal, map, log, signal } = post;
   try {
-    const run = await patiently(signal, () => getRun(store, id));
+    const run = await whenAvailable(signal, () => getRun(store, id));
     if (run.demo !== null)
       throw new InputError("a demo's scripted models live only in the demo's own process.");
     const benchmark = await reopenBenchmark(run, relocate(run.experiment, map), {

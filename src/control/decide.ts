@@ -6,11 +6,11 @@ import { startDecisionWorker } from "../worker.js";
 import { syncHistories } from "./histories.js";
 import { ensureWorkflow, sendDecision, signDecision } from "./workflow.js";
 
-/** Gives a run a person's word, whether or not a worker is serving it, and plays no episode. */
+/** Sends a run a person's decision, whether or not a worker is serving it, and plays no episode. */
 export async function decide(store: Store, temporal: Temporal, run: Run, decision: Decision): Promise<void> {
   const worker = await startDecisionWorker(store, temporal, run);
   try {
-    await ensureWorkflow(store, temporal.client, run);
+    await ensureWorkflow(store, temporal, run.id, { forDecision: true });
     await Promise.race([
       sendDecision(temporal.client, run.id, signDecision(decision)),
       worker.failed,

@@ -26,7 +26,12 @@ function successors(workflowId: string, history: History): Execution[] {
   });
 }
 
-async function fetchHistory(client: Client, { workflowId, execution }: Execution): Promise<History | null> {
+/** Null if Temporal does not have it. The default `execution` is the latest. */
+export async function fetchHistory(
+  client: Client,
+  workflowId: string,
+  execution?: string,
+): Promise<History | null> {
   try {
     return await client.workflow.getHandle(workflowId, execution).fetchHistory();
   } catch (error) {
@@ -40,13 +45,13 @@ async function fetchHistory(client: Client, { workflowId, execution }: Execution
   }
 }
 
-/** Copies into the store every history of the run that it does not have whole. Temporal forgets in time. */
+/** Copies into the store every history of the run that it does not have whole. Temporal deletes old ones. */
 export async function syncHistories(store: Store, client: Client, runId: string): Promise<void> {
   const known = await listExecutions(store, runId);
   const seen = new Set(known.map(({ execution }) => execution));
   const queue: Execution[] = known.filter(({ closed }) => !closed);
   for (const next of queue) {
-    const history = await fetchHistory(client, next);
+    const history = await fetchHistory(client, next.workflowId, next.execution);
     if (!history) continue;
     for (const found of successors(next.workflowId, history).filter(
       ({ execution }) => !seen.has(execution),

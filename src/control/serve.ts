@@ -1,17 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isGrpcServiceError, ServiceError } from "@temporalio/client";
+import { rootCause } from "@temporalio/common";
 import { awakeMs } from "../core/clock.js";
 import { InputError, messageOf, SetupError } from "../core/errors.js";
 import type { Decision } from "../store/events.js";
 import { getRun, isOver, readRunState } from "../store/runs.js";
 import type { RunState } from "../store/tables.js";
 import { storeTrouble } from "../store/trouble.js";
-import { startWorker, type WorkerParts } from "../worker.js";
+import { type RunWorker, startWorker, type WorkerParts } from "../worker.js";
+import { waitForEnd } from "./external-stop.js";
 import { syncHistories } from "./histories.js";
-import { describeWorkflow, ensureWorkflow, sendDecision, signDecision } from "./workflow.js";
+import { checkWorkflow, describeWorkflow, ensureWorkflow, sendDecision, signDecision } from "./workflow.js";
 
-const LOOK_MS = 50;
-const DESCRIBE_MS = 3_000;
+const POLL_MS = 50;
+const DESCRIBE_MS = 1_000;
 const SYNC_MS = 30_000;
 
 export interface ServeOptions {
@@ -19,7 +21,7 @@ export interface ServeOptions {
   decision?: Decision | undefined;
   /** Stops serving. The run stays as it is, and can be resumed. */
   signal: AbortSignal;
-  /** How long calls in flight get to land after that. */
+  /** How long calls in flight get to finish after that. */
   graceMs: number;
   /** Called once the run has its worker and has taken the decision. */
   onServing?(): void;
@@ -27,8 +29,8 @@ export interface ServeOptions {
 
 export type Ending = Exclude<RunState, "running"> | "interrupted";
 
-/** Waits out a Temporal server or a store that is away for now. */
-export async function patiently<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+/** Tries again for as long as the Temporal server or the store is unavailable. */
+export async function whenAvailable<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
   for (;;) {
     signal.throwIfAborted();
     try {
@@ -36,8 +38,8 @@ export async function patiently<T>(signal: AbortSignal, work: () => Promise<T>):
     } catch (error) {
       const cause = error instanceof ServiceError ? error.cause : error;
       // gRPC's cancelled, deadline exceeded, resource exhausted, aborted, internal and unavailable.
-      const away = isGrpcServiceError(cause) && [1, 4, 8, 10, 13, 14].includes(cause.code);
-      if (!away && storeTrouble(error) !== "passing") throw error;
+      const unavailable = isGrpcServiceError(cause) && [1, 4, 8, 10, 13, 14].includes(cause.code);
+      if (!unavailable && storeTrouble(error) !== "passing") throw error;
       await sleep(250);
     }
   }
@@ -48,50 +50,51 @@ async function begin(
   { decision, signal }: ServeOptions,
 ): Promise<void> {
   if (isOver(run)) return;
-  await patiently(signal, async () => {
-    const now = await getRun(store, run.id);
-    if (!isOver(now)) await ensureWorkflow(store, temporal.client, now);
-  });
+  const forDecision = decision !== undefined;
+  await whenAvailable(signal, () => ensureWorkflow(store, temporal, run.id, { forDecision }));
   if (!decision) return;
   const signed = signDecision(decision);
-  await patiently(signal, () => sendDecision(temporal.client, run.id, signed)).catch(async (error) => {
+  await whenAvailable(signal, () => sendDecision(temporal.client, run.id, signed)).catch(async (error) => {
     if (error instanceof InputError || !isOver(await getRun(store, run.id))) throw error;
   });
 }
 
-async function failureOf({ temporal, run }: WorkerParts, status: string): Promise<SetupError> {
-  const why = await temporal.client.workflow
-    .getHandle(run.id)
+/** Throws if the workflow has failed or is lost. One that a person stopped pauses the run instead. */
+async function checkStillActive({ store, temporal: { client }, run }: WorkerParts): Promise<void> {
+  if ((await describeWorkflow(store, client, run))?.active) return;
+  const found = await checkWorkflow(store, client, run.id);
+  if (found?.stopped) return waitForEnd(client, found);
+  if (found?.active || (await readRunState(store, run.id)).state !== "running") return;
+  const why = await client.workflow
+    .getHandle(run.id, found?.execution)
     .result()
     .then(
       () => "",
-      (error) => `: ${messageOf(error.cause ?? error)}`,
+      (error) => `: ${rootCause(error.cause) ?? messageOf(error)}`,
     );
-  return new SetupError(
-    `The run's workflow has ended as ${status.toLowerCase()}${why}\nNothing is lost: \`pawl resume ${run.id}\` starts it anew from the store.`,
+  throw new SetupError(
+    `The run's workflow has ended as ${found?.status.toLowerCase() ?? "lost"}${why}\n` +
+      `Nothing is lost: \`pawl resume ${run.id}\` starts it again from the store.`,
   );
 }
 
 /** Follows the run until it waits or is over, and keeps the store's copy of its histories current. */
 async function follow(parts: WorkerParts, signal: AbortSignal): Promise<Ending> {
   const { store, temporal, run } = parts;
-  const status = async (): Promise<string> =>
-    (await describeWorkflow(store, temporal.client, run))?.status ?? "LOST";
-  const sync = (): Promise<void> => patiently(signal, () => syncHistories(store, temporal.client, run.id));
+  const describe = () => describeWorkflow(store, temporal.client, run);
+  const sync = (): Promise<void> =>
+    whenAvailable(signal, () => syncHistories(store, temporal.client, run.id));
 
-  for (let described = awakeMs(), synced = awakeMs(); ; await sleep(LOOK_MS)) {
-    const { state } = await patiently(signal, () => readRunState(store, run.id));
+  for (let described = awakeMs(), synced = awakeMs(); ; await sleep(POLL_MS)) {
+    const { state } = await whenAvailable(signal, () => readRunState(store, run.id));
     if (state !== "running") {
-      while (state === "completed" && (await patiently(signal, status)) === "RUNNING")
-        await sleep(LOOK_MS / 2);
+      while (state === "completed" && (await whenAvailable(signal, describe))?.status === "RUNNING")
+        await sleep(POLL_MS / 2);
       await sync();
       return state;
     }
     if (awakeMs() - described > DESCRIBE_MS) {
-      const now = await patiently(signal, status);
-      const alive = now === "RUNNING" || now === "CONTINUED_AS_NEW";
-      if (!alive && (await readRunState(store, run.id)).state === "running")
-        throw await failureOf(parts, now);
+      await whenAvailable(signal, () => checkStillActive(parts));
       described = awakeMs();
     }
     if (awakeMs() - synced > SYNC_MS) {
@@ -103,10 +106,18 @@ async function follow(parts: WorkerParts, signal: AbortSignal): Promise<Ending> 
 
 /** Works on a run until it completes, holds, is cancelled, or `signal` aborts. Closes the benchmark. */
 export async function serve(parts: WorkerParts, options: ServeOptions): Promise<Ending> {
-  const worker = await startWorker(parts).catch(async (error) => {
+  const start = async (): Promise<RunWorker> => {
+    // Before the worker polls: a cancelled workflow still hands out activities until a worker has ended it.
+    await whenAvailable(options.signal, () =>
+      checkWorkflow(parts.store, parts.temporal.client, parts.run.id),
+    );
+    return startWorker(parts);
+  };
+  const worker = await start().catch(async (error) => {
     await parts.benchmark.close();
-    throw error;
+    if (!options.signal.aborted) throw error;
   });
+  if (!worker) return "interrupted";
   const done = new AbortController();
   const signal = AbortSignal.any([options.signal, done.signal]);
   const interrupted = new Promise<Ending>((resolve) => {

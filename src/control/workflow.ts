@@ -6,22 +6,36 @@ import { awakeMs } from "../core/clock.js";
 import { digest } from "../core/digest.js";
 import { InputError, messageOf } from "../core/errors.js";
 import { BASELINE } from "../core/optimiser.js";
-import { DECIDE, type EvolutionInput, taskQueue, workflowTaskTimeout } from "../core/workflow-protocol.js";
+import type { Temporal } from "../core/temporal.js";
+import {
+  DECIDE,
+  type EvolutionInput,
+  type RunMemo,
+  taskQueue,
+  workflowTaskTimeout,
+} from "../core/workflow-protocol.js";
 import type { Receipt, SignedDecision } from "../search/decisions.js";
 import { findCandidate } from "../store/candidates.js";
 import type { Decision } from "../store/events.js";
-import { noteExecution } from "../store/histories.js";
-import { type Run, specDigest } from "../store/runs.js";
+import { type Execution, noteExecution } from "../store/histories.js";
+import { getRun, isOver, type Run, specDigest } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
+import { findStop, pauseForStop, waitForEnd } from "./external-stop.js";
 
 const STALLED_MS = 5 * 60_000;
+
+export interface WorkflowState extends Execution {
+  status: string;
+  /** It is open, and nobody has asked Temporal to cancel it. */
+  active: boolean;
+}
 
 /** The run's latest execution; null if Temporal has none, or only that of an ended run with the same id. */
 export async function describeWorkflow(
   store: Store,
   client: Client,
   run: Run,
-): Promise<{ status: string } | null> {
+): Promise<WorkflowState | null> {
   const found = await client.workflow
     .getHandle(run.id)
     .describe()
@@ -34,7 +48,9 @@ export async function describeWorkflow(
   if (found.taskQueue === taskQueue(run)) {
     const execution = found.raw.workflowExecutionInfo?.firstRunId || found.runId;
     await noteExecution(store, run.id, { workflowId: run.id, execution });
-    return { status };
+    const open = status === "RUNNING" || status === "CONTINUED_AS_NEW";
+    const active = open && !found.raw.workflowExtendedInfo?.cancelRequested;
+    return { workflowId: run.id, execution: found.runId, status, active };
   }
   if (status !== "RUNNING") return null;
   throw new InputError(
@@ -43,9 +59,35 @@ export async function describeWorkflow(
   );
 }
 
-/** Starts `evolution` unless it is running. One that failed or was lost starts anew, and goes on from the store. */
-export async function ensureWorkflow(store: Store, client: Client, run: Run): Promise<void> {
-  if ((await describeWorkflow(store, client, run))?.status === "RUNNING") return;
+/** Describes the run's workflow, and pauses the run if a person has cancelled or terminated it in Temporal. */
+export async function checkWorkflow(
+  store: Store,
+  client: Client,
+  runId: string,
+): Promise<(WorkflowState & { stopped: boolean }) | null> {
+  const run = await getRun(store, runId);
+  const found = await describeWorkflow(store, client, run);
+  const stop = found && (await findStop(client, runId, found.execution));
+  if (stop) await pauseForStop(store, run, stop);
+  return found && { ...found, stopped: stop !== null };
+}
+
+/**
+ * Starts `evolution` unless it is running. One that failed or was lost starts again, and goes on from the store.
+ * One that a person stopped starts again only `forDecision`. A worker must be polling.
+ */
+export async function ensureWorkflow(
+  store: Store,
+  temporal: Temporal,
+  runId: string,
+  { forDecision }: { forDecision: boolean },
+): Promise<void> {
+  const { client } = temporal;
+  const found = await checkWorkflow(store, client, runId);
+  if (found?.stopped) await waitForEnd(client, found);
+  const needed = found?.stopped ? forDecision : found?.status !== "RUNNING";
+  const run = await getRun(store, runId);
+  if (!needed || isOver(run)) return;
   const baseline = await findCandidate(store, run.id, BASELINE);
   const start = {
     specDigest: await specDigest(store, run.id),
@@ -57,6 +99,7 @@ export async function ensureWorkflow(store: Store, client: Client, run: Run): Pr
     taskQueue: taskQueue(run),
     args: [input],
     workflowTaskTimeout,
+    memo: { heartbeatSeconds: temporal.heartbeatSeconds } satisfies RunMemo,
     workflowIdConflictPolicy: "USE_EXISTING",
     staticSummary: `pawl ${run.job.kind} on ${run.provenance.benchmark}`,
   });
@@ -76,10 +119,10 @@ export function signDecision(decision: Decision): SignedDecision {
   return { id: randomUUID(), by: userName(), decision };
 }
 
-/** Gives a person's word to the running workflow, so that it is in the history. A worker must be polling. */
+/** Sends a person's decision to the running workflow, so that it is in the history. A worker must be polling. */
 export async function sendDecision(client: Client, runId: string, signed: SignedDecision): Promise<void> {
   const handle = client.workflow.getHandle(runId);
-  for (const patience = awakeMs() + STALLED_MS; ; await sleep(250)) {
+  for (const deadline = awakeMs() + STALLED_MS; ; await sleep(250)) {
     try {
       const { refusal } = await handle.executeUpdate<Receipt, [SignedDecision]>(DECIDE, {
         args: [signed],
@@ -88,10 +131,10 @@ export async function sendDecision(client: Client, runId: string, signed: Signed
       if (refusal) throw new InputError(refusal);
       return;
     } catch (error) {
-      // Suspended workers swallow workflow tasks, and Temporal takes no update until one has been done.
+      // A suspended worker keeps its workflow task, and Temporal takes no update until one has been done.
       const stalled =
         error instanceof ServiceError && /Workflow Task in failed state/.test(messageOf(error.cause));
-      if (!stalled || awakeMs() > patience) throw error;
+      if (!stalled || awakeMs() > deadline) throw error;
     }
   }
 }

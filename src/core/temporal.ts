@@ -7,6 +7,8 @@ export interface Temporal {
   namespace: string;
   /** What a worker connects with. */
   options: NativeConnectionOptions;
+  /** How long an activity of a new workflow may be silent before another worker takes it over. */
+  heartbeatSeconds: number;
   /** A run's page in Temporal's web UI, where its address is known. */
   link(runId: string): string | null;
   /** Rejects if the embedded server is lost for good. */

@@ -1,10 +1,19 @@
 import type { Hold } from "./hold.js";
 
-/** The name of the update by which a person's word reaches `evolution`. */
+/** The name of the update by which a person's decision reaches `evolution`. */
 export const DECIDE = "decide";
 
 /** A worker that dies with a workflow task in hand delays the run by this long. */
 export const workflowTaskTimeout = "4 seconds";
+
+/** The type of an activity's failure that no further attempt can fix. */
+export const PERMANENT_FAULT = "PermanentFault";
+
+/** The heartbeat timeout on the embedded server, and of a workflow whose memo has none. */
+export const QUICK_HEARTBEAT_SECONDS = 4;
+
+/** The memo of a run's workflows. Temporal keeps it across continue-as-new. */
+export type RunMemo = { heartbeatSeconds?: number };
 
 export interface EvolutionInput {
   runId: string;

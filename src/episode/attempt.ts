@@ -16,7 +16,7 @@ import type { Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
 import { workerPresence } from "../store/workers.js";
 
-/** The worker is stopping or the run was cancelled. Any later attempt goes on from the journal. */
+/** The worker is stopping, or the run or activity was cancelled. Any later attempt goes on from the journal. */
 export class Stopped extends Error {
   override readonly name = "Stopped";
 }
@@ -30,7 +30,7 @@ export class StoreFailure extends Error {
 export interface WorkerContext {
   store: Store;
   worker: string;
-  /** Aborts with `Stopped`. No step begins after that. */
+  /** Aborts with `Stopped` when the worker stops or this activity is cancelled. No step begins after that. */
   signal: AbortSignal;
   /** The run as of its last decision or stop, and a gateway made from the settings it had then. */
   settings(): Promise<{ run: Run; gateway: Gateway }>;

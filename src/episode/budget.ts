@@ -4,14 +4,14 @@ import type { Experiment, Role } from "../core/experiment.js";
 import { type Hold, HoldError } from "../core/hold.js";
 import { getRun, type Run } from "../store/runs.js";
 import { addUsage, reservation, reserveUnless } from "../store/usage.js";
-import type { Attempt, WorkerContext } from "./attempt.js";
+import type { Attempt } from "./attempt.js";
 
 type Budget = Experiment["run"]["budget"];
 
 const LOOK_MS = 25;
 
 /** How many of each worker's calls have been reserved, and how many of those are no longer in flight. */
-const tallies = new WeakMap<WorkerContext, { reserved: number; landed: number }>();
+const tallies = new Map<string, { reserved: number; landed: number }>();
 
 /** The limit that `amount` has reached, if any. */
 export function limitReached(budget: Budget, amount: Estimate): keyof Budget | null {
@@ -39,8 +39,8 @@ function budgetHold(budget: Budget, limit: keyof Budget, { winner }: Run): Hold 
  */
 export async function reserveCall(attempt: Attempt, role: Role, estimate: Estimate): Promise<() => void> {
   const { context, claim } = attempt;
-  const tally = tallies.get(context) ?? { reserved: 0, landed: 0 };
-  tallies.set(context, tally);
+  const tally = tallies.get(context.worker) ?? { reserved: 0, landed: 0 };
+  tallies.set(context.worker, tally);
   for (;;) {
     const { budget } = (await attempt.query(() => context.settings())).run.experiment.run;
     await attempt.checkIn();

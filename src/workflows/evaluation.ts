@@ -1,9 +1,10 @@
 import { continueAsNew, executeChild } from "@temporalio/workflow";
-import { type Evaluated, type EvaluationInput, workflowTaskTimeout } from "../core/workflow-protocol.js";
+import type { Evaluated, EvaluationInput } from "../core/workflow-protocol.js";
 import { activities, described } from "./activities.js";
+import { childOptions } from "./child-options.js";
 import { slide } from "./window.js";
 
-/** With this many episodes on hold, the rest would most likely fare no better. */
+/** With this many episodes on hold, the rest would most likely be held too. */
 const MOST_HELD = 100;
 
 /** Plays a stored list of episodes, a page to each history, and returns those that are on hold. */
@@ -37,9 +38,5 @@ export async function evaluation({ runId, id, page }: EvaluationInput): Promise<
 }
 
 export function evaluate(runId: string, id: string): Promise<Evaluated> {
-  return executeChild(evaluation, {
-    workflowId: `${runId}/${id}`,
-    args: [{ runId, id }],
-    workflowTaskTimeout,
-  });
+  return executeChild(evaluation, { ...childOptions(`${runId}/${id}`), args: [{ runId, id }] });
 }

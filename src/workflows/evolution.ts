@@ -1,7 +1,8 @@
 import { allHandlersFinished, condition, executeChild } from "@temporalio/workflow";
-import { type EvolutionInput, type Held, workflowTaskTimeout } from "../core/workflow-protocol.js";
+import type { EvolutionInput, Held } from "../core/workflow-protocol.js";
 import type { Move } from "../search/rounds.js";
 import { activities, described } from "./activities.js";
+import { childOptions } from "./child-options.js";
 import { evaluate } from "./evaluation.js";
 import { type Holds, takeDecisions } from "./holds.js";
 import { sealedTest } from "./sealed-test.js";
@@ -23,7 +24,7 @@ export async function evolution(input: EvolutionInput): Promise<{ winner: string
   const finals = await activities.listFinals(runId);
   if (finals) await holds.clear(() => evaluate(runId, finals));
   const { winner } = await activities.freeze(runId);
-  const test = { workflowId: `${runId}/sealed-test`, workflowTaskTimeout } as const;
+  const test = childOptions(`${runId}/sealed-test`);
   await holds.clear(() => executeChild(sealedTest, { ...test, args: [{ runId, winner }] }));
   await activities.finish(runId);
   await condition(allHandlersFinished);

@@ -1,6 +1,7 @@
 import { loadClientConfigProfile, toClientOptions } from "@temporalio/envconfig";
 import type { NativeConnectionOptions } from "@temporalio/worker";
 import { InputError, messageOf } from "../../core/errors.js";
+import { QUICK_HEARTBEAT_SECONDS } from "../../core/workflow-protocol.js";
 
 export interface RemoteSettings {
   options: NativeConnectionOptions & { address: string };
@@ -45,4 +46,14 @@ export function remoteSettings(env: NodeJS.ProcessEnv): RemoteSettings {
   }
   const { connectionOptions } = unlessUnreadable(() => toClientOptions(profile));
   return { options: { ...connectionOptions, address }, namespace };
+}
+
+/** Temporal Cloud bills each heartbeat, so the default on a remote cluster is slow. */
+export function remoteHeartbeatSeconds(env: NodeJS.ProcessEnv): number {
+  const seconds = Number(env.PAWL_HEARTBEAT_TIMEOUT || 60);
+  if (Number.isInteger(seconds) && seconds >= QUICK_HEARTBEAT_SECONDS && seconds <= 600) return seconds;
+  throw new InputError(
+    `PAWL_HEARTBEAT_TIMEOUT is ${JSON.stringify(env.PAWL_HEARTBEAT_TIMEOUT)}.\n` +
+      `Give a whole number of seconds from ${QUICK_HEARTBEAT_SECONDS} to 600, or unset it.`,
+  );
 }

@@ -3,8 +3,9 @@ import { msToTs } from "@temporalio/common/lib/time.js";
 import { messageOf, SetupError } from "../../core/errors.js";
 import { createScrubber } from "../../core/secrets.js";
 import type { Temporal } from "../../core/temporal.js";
+import { QUICK_HEARTBEAT_SECONDS } from "../../core/workflow-protocol.js";
 import type { EmbeddedServer } from "./embedded.js";
-import { remoteSettings } from "./remote-settings.js";
+import { remoteHeartbeatSeconds, remoteSettings } from "./remote-settings.js";
 
 const RETENTION = "36500 days";
 
@@ -41,6 +42,7 @@ export async function connectEmbedded(server: EmbeddedServer): Promise<Temporal>
     client: new Client({ connection, namespace }),
     namespace,
     options,
+    heartbeatSeconds: QUICK_HEARTBEAT_SECONDS,
     link: linker(server.ui, namespace),
     lost: server.lost,
     close: () => connection.close().finally(server.leave),
@@ -50,6 +52,7 @@ export async function connectEmbedded(server: EmbeddedServer): Promise<Temporal>
 /** Connects by Temporal's standard settings: `TEMPORAL_ADDRESS`, `TEMPORAL_NAMESPACE`, TLS and the API key. */
 export async function connectRemote(): Promise<Temporal> {
   const { options, namespace } = remoteSettings(process.env);
+  const heartbeatSeconds = remoteHeartbeatSeconds(process.env);
   const { error: hidden } = createScrubber([options.apiKey ?? ""]);
   const advice =
     "Check TEMPORAL_ADDRESS and the TLS and API-key settings, or unset it to use the embedded server.";
@@ -70,6 +73,7 @@ export async function connectRemote(): Promise<Temporal> {
     client: new Client({ connection, namespace }),
     namespace,
     options,
+    heartbeatSeconds,
     link: linker(process.env.PAWL_TEMPORAL_UI || cloud, namespace),
     lost: new Promise(() => {}),
     close: () => connection.close(),
