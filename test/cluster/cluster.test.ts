@@ -16,7 +16,12 @@ const CONCURRENCY = 3;
 /** A cluster, and a host that starts runs on it from a project folder that no worker can see. */
 async function cluster() {
   const [address, url] = await Promise.all([startTemporal(), temporaryDatabase()]);
-  const env = { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: NAMESPACE, PAWL_DATABASE_URL: url };
+  const env = {
+    TEMPORAL_ADDRESS: address,
+    TEMPORAL_NAMESPACE: NAMESPACE,
+    PAWL_DATABASE_URL: url,
+    PAWL_HEARTBEAT_TIMEOUT: "4",
+  };
   const q = await quiz({ ...env, FLASHRSI_AGENT_API_KEY: "key-of-the-starter" });
   const project = join(q.box.folder, "project");
   const settings = Object.entries({
