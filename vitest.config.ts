@@ -5,6 +5,7 @@ const slow = { testTimeout: 240_000, hookTimeout: 240_000 };
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    globalSetup: "test/support/global-setup.ts",
     projects: [
       { test: { name: "quick", include: ["test/**/*.test.ts"], exclude: ["**/*.long.test.ts"], ...slow } },
       { test: { name: "long", include: ["test/**/*.long.test.ts"], ...slow } },

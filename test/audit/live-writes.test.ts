@@ -4,11 +4,11 @@ import { startEndpoint } from "../../src/cli/demo/endpoint.js";
 import { verifyArchive } from "../../src/results/audit/verify.js";
 import { startHttpDesk } from "../desk/http-desk.js";
 import { call, playing, refundDesk, writeExperiment } from "../desk/rig.js";
-import { Sandbox } from "../support/pawl.js";
+import { WarmSandbox } from "../support/warm.js";
 import { Forgery, failures, GIB, placesOf } from "./archive.js";
 
 test("a run with lost writes verifies on hold and when done, replays with no live call, and cannot hide a resend", async () => {
-  const box = new Sandbox();
+  const box = new WarmSandbox();
   onTestFinished(() => box.close());
   const service = await startHttpDesk();
   const moves = [

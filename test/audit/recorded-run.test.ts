@@ -10,13 +10,14 @@ import {
 import { respond } from "../../src/cli/demo/endpoint.js";
 import { digest } from "../../src/core/digest.js";
 import type { Result } from "../../src/results/result.js";
-import { ROOT, Sandbox } from "../support/pawl.js";
+import { ROOT } from "../support/pawl.js";
 import { type ScriptedTau2, scriptedTau2 } from "../support/tau2.js";
+import { WarmSandbox } from "../support/warm.js";
 import { Forgery, failures } from "./archive.js";
 import { FORGERIES } from "./forgeries.js";
 
 const HOSTILE = "\u001b[2J=1+1\nReward     1";
-const box = new Sandbox();
+const box = new WarmSandbox();
 const archive = join(box.folder, "r1.tar.gz");
 /** Any use of Temporal fails under this. */
 const NO_TEMPORAL = { TEMPORAL_PROFILE: "none", TEMPORAL_CONFIG_FILE: join(box.folder, "absent.toml") };

@@ -9,7 +9,7 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { digest } from "../../src/core/digest.js";
 import { InputError } from "../../src/core/errors.js";
 import { verifyArchive } from "../../src/results/audit/verify.js";
-import { Sandbox } from "../support/pawl.js";
+import { WarmSandbox } from "../support/warm.js";
 import { GIB } from "./archive.js";
 
 type Entry = [header: Partial<tar.Header> & { name: string }, content?: string | Buffer];
@@ -95,7 +95,7 @@ test("an archive that is cut short, or has any byte of its content changed, is r
 });
 
 test("the command gives status 2 for a file that is no archive, and for one that is not there", async () => {
-  const box = new Sandbox();
+  const box = new WarmSandbox({});
   onTestFinished(() => box.close());
   writeFileSync(file, "Dear auditor,");
   expect(await box.pawl(["audit", "verify", file])).toMatchObject({

@@ -5,7 +5,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { startEndpoint } from "../../src/cli/demo/endpoint.js";
 import { findOutcome } from "../../src/store/episodes.js";
-import { Sandbox, until } from "../support/pawl.js";
+import { type Sandbox, until } from "../support/pawl.js";
+import { WarmSandbox } from "../support/warm.js";
 import { startHttpDesk } from "./http-desk.js";
 import { call, editYaml, keepTask, playing, refundDesk, writeExperiment } from "./rig.js";
 
@@ -14,7 +15,7 @@ const MEMORY_SERVER = createRequire(import.meta.url).resolve(
 );
 
 function sandbox(): Sandbox {
-  const made = new Sandbox();
+  const made = new WarmSandbox();
   onTestFinished(() => made.close());
   return made;
 }

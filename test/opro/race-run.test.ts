@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { buildResult, measured, type Result } from "../../src/results/result.js";
 import { type EpisodeRecord, listEpisodes } from "../../src/store/episodes.js";
-import { Sandbox } from "../support/pawl.js";
+import { WarmSandbox } from "../support/warm.js";
 
-const sandbox = new Sandbox();
+const sandbox = new WarmSandbox();
 let result: Required<Result>;
 let episodes: EpisodeRecord[];
 

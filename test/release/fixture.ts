@@ -3,11 +3,12 @@ import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { ensurePackagedData } from "../../src/benchmarks/python/environment.js";
-import { ROOT, Sandbox } from "../support/pawl.js";
+import { ROOT } from "../support/pawl.js";
+import { WarmSandbox } from "../support/warm.js";
 
 /** A sandbox with all that release 0.1.0 left behind, as a user who has just upgraded would have it. */
 export async function unpackRelease() {
-  const box = new Sandbox({ PAWL_PYTHON: undefined, TAU2_DATA_DIR: undefined });
+  const box = new WarmSandbox({ PAWL_PYTHON: undefined, TAU2_DATA_DIR: undefined });
   const path = (...parts: string[]) => join(box.folder, ...parts);
   box.env.REFUND_DESK_LEDGER = path("ledger.db");
   execFileSync("tar", ["-xzf", join(ROOT, "test", "release", "0.1.0.tar.gz"), "-C", box.folder]);

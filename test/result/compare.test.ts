@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { Sandbox } from "../support/pawl.js";
+import { WarmSandbox } from "../support/warm.js";
 import { model, PROVENANCE, type Setup, storeRun } from "./stored-run.js";
 
 const WEAK = "00 00 00 00 00 10 11 11";
@@ -22,7 +22,7 @@ const RUNS: Record<string, Setup> = {
   unfinished: { sealed: { c0: "1. .." } },
 };
 
-const sandbox = new Sandbox();
+const sandbox = new WarmSandbox({});
 beforeAll(() =>
   sandbox.store(async (store) => {
     for (const [id, setup] of Object.entries(RUNS)) await storeRun(store, id, setup);

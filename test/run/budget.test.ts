@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { completion, respond } from "../../src/cli/demo/endpoint.js";
-import { QUIZ_CALLS, quiz } from "../support/quiz.js";
+import { QUIZ_CALLS, warmQuiz } from "../support/quiz.js";
 
 /** An answer that reports this many tokens. */
 function costing(tokens: number, content: string) {
@@ -12,7 +12,7 @@ function costing(tokens: number, content: string) {
 }
 
 test("a spent budget holds, is passed by no more than the calls in flight, and can be raised", async () => {
-  const q = await quiz();
+  const q = await warmQuiz();
   q.hook = ({ role }) => (role === "target" ? costing(10_000, "wrong") : undefined);
   const held = await q.box.pawl(q.run("r1", "--run.budget.usd", "0.25"));
   expect(held).toMatchObject({ status: 3, stderr: expect.stringContaining("--run.budget.usd") });
@@ -30,7 +30,7 @@ test("a spent budget holds, is passed by no more than the calls in flight, and c
 });
 
 test("the search stops in time to leave the test its share", async () => {
-  const q = await quiz();
+  const q = await warmQuiz();
   const result = await q.box.json(q.run("r1", "--run.budget.tokens", "9000", "--algorithm.max_steps", "50"));
   expect(result.search).toMatchObject({ stop_reason: "budget" });
   expect(result.search.rounds).toBeGreaterThan(0);
@@ -39,7 +39,7 @@ test("the search stops in time to leave the test its share", async () => {
 });
 
 test("a candidate that costs far more than foreseen is stopped in mid-round, and is not ranked", async () => {
-  const q = await quiz();
+  const q = await warmQuiz();
   q.hook = ({ role, text }) =>
     role === "target" && text.includes("level 1") ? costing(4_000, "right") : undefined;
   const result = await q.box.json(
@@ -54,7 +54,7 @@ test("a candidate that costs far more than foreseen is stopped in mid-round, and
 });
 
 test("a run told to finish on a spent budget sends nothing more, and makes up no score", async () => {
-  const q = await quiz();
+  const q = await warmQuiz();
   expect((await q.box.pawl(q.run("r1", "--run.budget.tokens", "600"))).status).toBe(3);
   const sent = q.requests.length;
   const result = await q.box.json(["resume", "r1", "--finish"]);
@@ -68,7 +68,7 @@ test("a run told to finish on a spent budget sends nothing more, and makes up no
 });
 
 test("a test that the budget cuts short costs winner and baseline the same tasks", async () => {
-  const q = await quiz();
+  const q = await warmQuiz();
   const costly = /about q[89]/;
   q.hook = ({ role, text }) => {
     if (role === "target")

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { respond } from "../../src/cli/demo/endpoint.js";
-import { QUIZ_CALLS, quiz } from "../support/quiz.js";
+import { QUIZ_CALLS, warmQuiz } from "../support/quiz.js";
 
 test("three rounds with nothing usable hold the run, which can then finish with the baseline", async () => {
-  const q = await quiz();
+  const q = await warmQuiz();
   const replies = ["I have no idea.", "<INS> </INS>", "<INS>\n Answer at level 0.\n</INS>"];
   q.hook = ({ role }) => (role === "optimiser" ? { content: replies.shift() } : undefined);
   const held = await q.box.pawl(q.run("r1", "--algorithm.max_steps", "3", "--algorithm.patience", "2"));
@@ -21,14 +21,14 @@ test("three rounds with nothing usable hold the run, which can then finish with 
 });
 
 test("patience ends a search that has stopped improving, and a tie keeps the earlier candidate", async () => {
-  const q = await quiz();
+  const q = await warmQuiz();
   const result = await q.box.json(q.run("r1", "--algorithm.max_steps", "20", "--algorithm.patience", "2"));
   expect(result.candidates.map((candidate) => candidate.train_score)).toEqual([0.25, 0.5, 0.75, 1, 1, 1]);
   expect(result).toMatchObject({ selected: "c3", search: { stop_reason: "patience", rounds: 5 } });
 });
 
 test("a simulator that gives nothing holds the run, and once fixed is asked again", async () => {
-  const q = await quiz();
+  const q = await warmQuiz();
   q.hook = ({ role }) => (role === "simulator" ? { content: "" } : undefined);
   expect(await q.box.pawl(q.run("r1"))).toMatchObject({
     status: 3,
@@ -49,7 +49,7 @@ test("a simulator that gives nothing holds the run, and once fixed is asked agai
 });
 
 test("--from searches on without paying again, and scores a winner under another model", async () => {
-  const q = await quiz();
+  const q = await warmQuiz();
   await q.box.json(q.run("first"));
   const paid = q.requests.length;
   const second = await q.box.json(q.run("second", "--from", "first", "--algorithm.max_steps", "1"));
@@ -86,7 +86,7 @@ test("--from searches on without paying again, and scores a winner under another
 });
 
 test("a cancelled run has nothing on hold, and --from does not take its outage for a score", async () => {
-  const q = await quiz();
+  const q = await warmQuiz();
   const filtered = respond(400, { error: { code: "content_filter", message: "Filtered." } });
   q.hook = ({ text }) => (text.includes("about q0") ? filtered : { content: "" });
   expect((await q.box.pawl(q.run("first"))).stderr).toContain("Episode c0.q0.0");

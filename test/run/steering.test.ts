@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { respond } from "../../src/cli/demo/endpoint.js";
 import { until } from "../support/pawl.js";
-import { gate, QUIZ_CALLS, quiz } from "../support/quiz.js";
+import { gate, QUIZ_CALLS, quiz, warmQuiz } from "../support/quiz.js";
 
 test("a detached run can be paused and resumed, whatever became of its file, and pays for nothing twice", async () => {
   const q = await quiz();
@@ -59,7 +59,7 @@ test("two runs share a home; Ctrl-C leaves one with no worker, and cancelling it
 });
 
 test("a hold names its cause, and resume takes only changes that leave the measurement alone", async () => {
-  const q = await quiz();
+  const q = await warmQuiz();
   const unknownModel = respond(404, { error: { code: "model_not_found", message: "No such model." } });
   q.hook = ({ role }) => (role === "optimizer" ? unknownModel : undefined);
   const held = await q.box.pawl(q.run("r1", "--algorithm.worker.llm.model_name", "optimizer", "--json"));
@@ -79,7 +79,7 @@ test("a hold names its cause, and resume takes only changes that leave the measu
       stderr: expect.stringContaining(flags[0].slice(2, 11)),
     });
   }
-  expect(await q.box.pawl(["resume", "r1"], { QUIZ_TASKS: "20" })).toMatchObject({
+  expect(await q.box.start(["resume", "r1"], { QUIZ_TASKS: "20" }).ended).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("size has changed"),
   });
@@ -97,7 +97,7 @@ test("a hold names its cause, and resume takes only changes that leave the measu
 });
 
 test("--check-only calls no model, --ping calls each role once, and a large run needs --yes", async () => {
-  const q = await quiz();
+  const q = await warmQuiz();
   expect(await q.box.pawl(q.run("r1", "--check-only"))).toMatchObject({
     status: 0,
     stdout: "Ready: train=8, dev=0, test=2\n",

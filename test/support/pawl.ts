@@ -22,7 +22,7 @@ export interface Started {
   stdout(): string;
 }
 
-type Env = Record<string, string | undefined>;
+export type Env = Record<string, string | undefined>;
 
 /** A folder with its own PAWL_HOME, in which the built CLI runs. Close it when the test ends. */
 export class Sandbox {

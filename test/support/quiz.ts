@@ -4,6 +4,7 @@ import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
 import { type RawReply, type ScriptedReply, startEndpoint } from "../../src/cli/demo/endpoint.js";
 import { ROOT, Sandbox } from "./pawl.js";
+import { WarmSandbox } from "./warm.js";
 
 export interface QuizRequest {
   role: string;
@@ -23,8 +24,7 @@ function reply({ role, text }: QuizRequest): ScriptedReply {
 }
 
 /** A sandbox with a quick scripted experiment: 8 train and 2 test tasks, and two rounds of one candidate. */
-export async function quiz(env: Record<string, string> = {}) {
-  const box = new Sandbox(env);
+export async function quiz(env: Record<string, string> = {}, box = new Sandbox(env)) {
   const endpoint = await startEndpoint(async ({ body, text, headers }) => {
     const request = { role: body.model, text, authorization: headers.authorization };
     made.requests.push(request);
@@ -62,6 +62,9 @@ export async function quiz(env: Record<string, string> = {}) {
   });
   return made;
 }
+
+/** The quiz in a `WarmSandbox`. */
+export const warmQuiz = () => quiz({}, new WarmSandbox());
 
 /** The model calls of the whole quiz run: 3 candidates on train, 2 on test, and 2 proposals. */
 export const QUIZ_CALLS = 2 * (3 * 8 + 2 * 2) + 2;

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import type { Domain } from "../../src/benchmarks/tau2/published.js";
 import { readPools } from "../../src/benchmarks/tau2/tasks.js";
-import { Sandbox } from "../support/pawl.js";
 import { scriptedTau2, V101_DATA } from "../support/tau2.js";
+import { WarmSandbox } from "../support/warm.js";
 // The verdicts of τ²-bench v1.0.1 (Sierra Research, MIT) on its own tasks.
 import floors from "./floors.json" with { type: "json" };
 
@@ -20,7 +20,7 @@ export interface FloorCase {
 
 /** Runs `pawl eval` on v1.0.1's data, and compares each verdict and the reported floor with upstream's. */
 export async function expectUpstreamVerdicts({ domain, target, protocol, sample }: FloorCase): Promise<void> {
-  const sandbox = new Sandbox();
+  const sandbox = new WarmSandbox();
   onTestFinished(() => sandbox.close());
   const scripted = await scriptedTau2({
     domain,

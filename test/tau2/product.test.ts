@@ -1,12 +1,13 @@
 import { expect, onTestFinished, test } from "vitest";
 import { scriptedCall } from "../../src/agents/builtin/read-back.js";
-import { Sandbox, until } from "../support/pawl.js";
+import { until } from "../support/pawl.js";
 import { scriptedTau2 } from "../support/tau2.js";
+import { WarmSandbox } from "../support/warm.js";
 import { HOG, stageFaults, TRIGGERS } from "./faulty-python.js";
 
 /** An `eval` of four train tasks, in one of which the Target has `calculate` evaluate `expression`. */
 async function troubledEval(expression: string) {
-  const sandbox = new Sandbox();
+  const sandbox = new WarmSandbox();
   onTestFinished(() => sandbox.close());
   const scripted = await scriptedTau2({
     target: "gold",

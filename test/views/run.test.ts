@@ -12,12 +12,13 @@ import { respond } from "../../src/cli/demo/endpoint.js";
 import { tau2Script } from "../../src/cli/demo/tau2-models.js";
 import { dollars, percent, points, range } from "../../src/core/figures.js";
 import type { Result } from "../../src/results/result.js";
-import { type Ended, Sandbox, type Started, until } from "../support/pawl.js";
+import { type Ended, type Started, until } from "../support/pawl.js";
 import { type ScriptedTau2, scriptedTau2 } from "../support/tau2.js";
+import { WarmSandbox } from "../support/warm.js";
 import { HOSTILE, legibility, MARKUP, opened, openTab, SHOWN, textOf } from "./browser.js";
 
 const inChromium = test.skipIf(!CHROMIUM);
-const box = new Sandbox();
+const box = new WarmSandbox();
 const output = (name: string) => join(box.folder, "runs", "r1", name);
 const file = pathToFileURL(output("report.html")).href;
 let tau2: ScriptedTau2;
