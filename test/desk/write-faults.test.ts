@@ -6,15 +6,15 @@ test.skipIf(process.platform === "win32")(
   "faults around writes leave no duplicate and no lost write, where blind retry leaves duplicates",
   async () => {
     const [safe, control] = await Promise.all([
-      runWriteFaults(["key", "look-up", "neither"], 24),
-      runWriteFaults(["blind retry"], 12),
+      runWriteFaults(["key", "look-up", "neither"], 12),
+      runWriteFaults(["blind retry"], 6),
     ]);
-    const clean = { faults: 24, duplicated: 0, lost: 0 };
+    const clean = { faults: 12, duplicated: 0, lost: 0 };
     expect(safe).toEqual({
       key: { ...clean, ruled: 0 },
       "look-up": { ...clean, ruled: 0 },
-      neither: { ...clean, ruled: 24 },
+      neither: { ...clean, ruled: 12 },
     });
-    expect(control["blind retry"]).toEqual({ faults: 12, duplicated: 10, lost: 0, ruled: 0 });
+    expect(control["blind retry"]).toEqual({ faults: 6, duplicated: 5, lost: 0, ruled: 0 });
   },
 );

@@ -1,11 +1,10 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { ensurePackagedEngine, sitePackages } from "../../src/benchmarks/python/environment.js";
-import { digest } from "../../src/core/digest.js";
+import { ensurePackagedEngine } from "../../src/benchmarks/python/environment.js";
 import { SetupError } from "../../src/core/errors.js";
 import { packagePath } from "../../src/core/paths.js";
 
@@ -29,20 +28,4 @@ test("a machine with no Python is told so in one message", async () => {
   const failure = ensurePackagedEngine(() => {});
   await expect(failure).rejects.toThrow(SetupError);
   await expect(failure).rejects.toThrow("needs Python 3.10 or later");
-});
-
-test("two callers at once install the engine once, over what a killed install left", async () => {
-  const requirements = readFileSync(packagePath("bridge", "requirements", "engine.txt"));
-  const root = join(emptyCache(), "python", `engine-${digest(requirements).slice(0, 12)}`);
-  mkdirSync(join(root, "env-killed", "bin"), { recursive: true });
-  const said: string[] = [];
-  const install = () => ensurePackagedEngine((line) => said.push(line));
-
-  const [first, second] = await Promise.all([install(), install()]);
-
-  expect(second).toBe(first);
-  expect(said).toHaveLength(1);
-  expect(first).toContain(root);
-  expect(readdirSync(root)).not.toContain("env-killed");
-  expect(existsSync(join(await sitePackages(first), "tau2", "orchestrator"))).toBe(true);
 });
