@@ -29,10 +29,10 @@ export async function detach(run: Run, flags: string[], json: boolean | undefine
     windowsHide: true,
   });
   closeSync(log);
-  const [word] = await Promise.race([once(child, "message"), once(child, "exit")]);
-  if (word !== "serving") {
+  const [reply] = await Promise.race([once(child, "message"), once(child, "exit")]);
+  if (reply !== "serving") {
     tell(readFileSync(file).subarray(before).toString().trim());
-    return typeof word === "number" ? word : EXIT.failed;
+    return typeof reply === "number" ? reply : EXIT.failed;
   }
   if (child.connected) child.disconnect();
   child.unref();

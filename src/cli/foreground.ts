@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Ending } from "../control/serve.js";
@@ -31,27 +32,28 @@ export interface Foreground {
   json?: boolean | undefined;
 }
 
-async function filesAreWhole(store: Store, run: Run, result: Result): Promise<boolean> {
+async function filesAreCurrent(store: Store, run: Run, result: Result): Promise<boolean> {
   const read = (name: string) => readFile(join(outputFolder(run), name), "utf8").catch(() => null);
   const winner = await findCandidate(store, run.id, run.winner ?? BASELINE);
   return (
+    existsSync(join(outputFolder(run), "report.html")) &&
     (await read("result.json")) === resultText(result) &&
     (await read("instruction.txt")) === `${winner?.instruction}\n`
   );
 }
 
-/** Prints a completed run's result, and writes its files if this host does not have them whole. */
+/** Prints a completed run's result, and writes its files if this host lacks one or has an old one. */
 export async function showResult(store: Store, run: Run, json: boolean | undefined): Promise<void> {
   const result = await buildResult(store, run.id);
   const folder = outputFolder(run);
-  if (!(await filesAreWhole(store, run, result))) await writeResultFiles(store, run, result);
+  if (!(await filesAreCurrent(store, run, result))) await writeResultFiles(store, run, result);
   (json ? tell : print)(
     `\n${summaryText(result)}\n\nThe result, the instruction and the report are in ${folder}`,
   );
   if (json) printJson(result);
 }
 
-async function conclude({ store, run: { id }, json }: Foreground, ending: Ending): Promise<number> {
+async function reportEnding({ store, run: { id }, json }: Foreground, ending: Ending): Promise<number> {
   if (ending === "interrupted") {
     tell(`Stopped, and nothing is lost. Go on with:\n  pawl resume ${id}`);
     return EXIT.interrupted;
@@ -73,12 +75,12 @@ async function conclude({ store, run: { id }, json }: Foreground, ending: Ending
 /** Whatever stopped the worker, with the command that goes on. */
 function explained(error: unknown, runId: string): unknown {
   const resume = `pawl resume ${runId}`;
-  const foreseen = error instanceof SetupError;
-  if (error instanceof InputError || (foreseen && error.message.includes(resume))) return error;
-  const cause = foreseen
+  const expected = error instanceof SetupError;
+  if (error instanceof InputError || (expected && error.message.includes(resume))) return error;
+  const cause = expected
     ? error.message
     : (storeTroubleText(error) ??
-      `The worker cannot go on: ${messageOf(error)}\nMend that. Nothing that was stored is lost.`);
+      `The worker cannot go on: ${messageOf(error)}\nFix that. Nothing that was stored is lost.`);
   return new SetupError(`${cause}\nThen go on with \`${resume}\`.`, { cause: error });
 }
 
@@ -98,5 +100,5 @@ export async function runInForeground(foreground: Foreground): Promise<number> {
   )
     .catch((error) => Promise.reject(explained(error, run.id)))
     .finally(() => stopProgress());
-  return conclude(foreground, ending);
+  return reportEnding(foreground, ending);
 }

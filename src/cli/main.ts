@@ -6,9 +6,9 @@ import { runProgram } from "./program.js";
 
 function statusOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.badInput;
-  const foreseen = error instanceof InputError || error instanceof SetupError;
+  const expected = error instanceof InputError || error instanceof SetupError;
   tell(
-    foreseen
+    expected
       ? error.message
       : `Pawl failed: ${messageOf(error)}\nRuns lose nothing by this. Set PAWL_DEBUG=1 to see where.`,
   );

@@ -115,7 +115,7 @@ function declareSteering(pawl: Command, done: (status: number) => void): void {
     .action(async (id) => (await import("./cancel.js")).cancel(id));
   pawl
     .command("resolve <id>")
-    .description("give your word on an episode that is on hold")
+    .description("decide what happens to an episode that is on hold")
     .option("--episode <episode>", "the episode; needed when several are on hold")
     .option("--applied", "its unknown write was applied")
     .option("--result <text>", "with --applied: the tool's answer, which the Target sees")

@@ -30,7 +30,7 @@ interface Replayed {
   replayed: number;
   /** How many of those were the do-nothing floor's, which no other count of episodes includes. */
   floor: number;
-  /** Left unscored by a person's word, and so with nothing to replay. */
+  /** Left unscored by a person's decision, and so with nothing to replay. */
   skipped: number;
   differences: { episode: string; difference: string }[];
 }

@@ -1,3 +1,4 @@
+import { checkSupported } from "../control/supported.js";
 import { withTemporal } from "../control/temporal/connect.js";
 import { InputError } from "../core/errors.js";
 import { print, tell } from "../core/terminal.js";
@@ -21,9 +22,7 @@ export interface ResolveOptions {
 
 function rulingOf({ applied, result, notApplied, restart, unscored }: ResolveOptions): Ruling {
   if ([applied, notApplied, restart, unscored].filter(Boolean).length !== 1) {
-    throw new InputError(
-      "Give one word on the episode.\nUse one of --applied, --not-applied, --restart and --unscored.",
-    );
+    throw new InputError("Pass exactly one of --applied, --not-applied, --restart and --unscored.");
   }
   if (Boolean(applied) !== (result !== undefined)) {
     throw new InputError(
@@ -53,6 +52,7 @@ export async function resolve(id: string, options: ResolveOptions): Promise<void
     );
   await withStore(async (store) => {
     const run = await getRun(store, id);
+    checkSupported(run);
     if (isOver(run)) throw new InputError(`The run ${id} is ${run.state}, so it takes no more decisions.`);
     const decision = {
       kind: "resolve",
@@ -65,9 +65,9 @@ export async function resolve(id: string, options: ResolveOptions): Promise<void
     await withTemporal(tell, async (temporal) =>
       (await import("../control/decide.js")).decide(store, temporal, run, decision),
     );
-    const served = (await findLiveWorker(store, id)) !== null;
+    const served = !(await getRun(store, id)).paused && (await findLiveWorker(store, id)) !== null;
     print(
-      `Your word on ${decision.episode} is on record. ${served ? "The run goes on." : `Go on with \`pawl resume ${id}\`.`}`,
+      `Your decision on ${decision.episode} is recorded. ${served ? "The run goes on." : `Go on with \`pawl resume ${id}\`.`}`,
     );
   });
 }

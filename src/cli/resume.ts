@@ -1,4 +1,5 @@
 import { proposeAmendment, reopenBenchmark, storeAmendment } from "../control/launch.js";
+import { checkSupported } from "../control/supported.js";
 import { InputError } from "../core/errors.js";
 import { BASELINE } from "../core/optimiser.js";
 import { tell } from "../core/terminal.js";
@@ -24,7 +25,12 @@ export interface ResumeOptions {
   worker?: boolean;
 }
 
-async function goOn(store: Store, stored: Run, overrides: string[], options: ResumeOptions): Promise<number> {
+async function continueRun(
+  store: Store,
+  stored: Run,
+  overrides: string[],
+  options: ResumeOptions,
+): Promise<number> {
   const { finish = false, acceptUnscored = false, json } = options;
   const amendment = await proposeAmendment(store, stored, options.config, overrides);
   const amend = async (): Promise<Run> => {
@@ -37,9 +43,11 @@ async function goOn(store: Store, stored: Run, overrides: string[], options: Res
     await showResult(store, await amend(), json);
     return EXIT.done;
   }
-  // A run that is only now getting its workflow has nothing to be told.
-  const untouched = histories.length === 0 && !stored.paused && !finish && !acceptUnscored;
-  const decision: Decision | undefined = untouched ? undefined : { kind: "resume", finish, acceptUnscored };
+  // A run that has never had a workflow needs no decision to start.
+  const neverStarted = histories.length === 0 && !stored.paused && !finish && !acceptUnscored;
+  const decision: Decision | undefined = neverStarted
+    ? undefined
+    : { kind: "resume", finish, acceptUnscored };
 
   const open = () => reopenBenchmark(stored, amendment.experiment, { purpose: "run", log: tell });
   return withParts(open, async ({ benchmark, temporal }) => {
@@ -69,6 +77,7 @@ async function goOn(store: Store, stored: Run, overrides: string[], options: Res
 export function resume(id: string, overrides: string[], options: ResumeOptions): Promise<number> {
   return withStore(async (store) => {
     const run = await getRun(store, id);
+    checkSupported(run);
     if (run.state === "cancelled") {
       const instead =
         run.job.kind === "run"
@@ -78,7 +87,12 @@ export function resume(id: string, overrides: string[], options: ResumeOptions):
     }
     const demo = run.demo !== null && run.state !== "completed" ? await startDemo(run.demo, id) : null;
     try {
-      return await goOn(store, run, [...(demo ? await endpointFlags(demo) : []), ...overrides], options);
+      return await continueRun(
+        store,
+        run,
+        [...(demo ? await endpointFlags(demo) : []), ...overrides],
+        options,
+      );
     } finally {
       await demo?.close();
     }

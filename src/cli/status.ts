@@ -42,11 +42,11 @@ function statusText(status: Status): string {
     ["last retry", status.status === "running" && retry && `${retry.at}: ${retry.cause}`],
     ["Temporal", link && `${link}${embeddedIsDown ? ` (while ${whileUp})` : ""}`],
   ].flatMap(([name, value]) => (value ? [[`  ${name}`, value]] : []));
-  const stranded = status.status === "no_worker" || (status.status === "paused" && !status.hold);
+  const needsResume = status.status === "no_worker" || (status.status === "paused" && !status.hold);
   return [
     `${id} (${status.benchmark}): ${STATE_WORDS[status.status]}\n${table(rows)}`,
     holdsText(status),
-    stranded && `Go on with \`pawl resume ${id}\`.`,
+    needsResume && `Go on with \`pawl resume ${id}\`.`,
   ]
     .filter(Boolean)
     .join("\n\n");

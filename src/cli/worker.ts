@@ -5,6 +5,7 @@ import { drainMs } from "../control/drain.js";
 import { reopenBenchmark } from "../control/launch.js";
 import { type PathMap, pathMap, relocate } from "../control/relocate.js";
 import { serve, whenAvailable } from "../control/serve.js";
+import { checkSupported } from "../control/supported.js";
 import { withTemporal } from "../control/temporal/connect.js";
 import { awakeMs } from "../core/clock.js";
 import { InputError, messageOf } from "../core/errors.js";
@@ -18,7 +19,7 @@ import { storeTrouble } from "../store/trouble.js";
 import { EXIT, interruptible } from "./exit.js";
 import { createLog, type Log, type LogFormat, logSdkEntry } from "./worker-log.js";
 
-const LOOK_MS = 500;
+const POLL_MS = 500;
 /** How long a run that this worker could not serve is left alone, unless a person changes it. */
 const RETRY_MS = 60_000;
 
@@ -29,7 +30,7 @@ export interface WorkerOptions {
   metrics?: string;
 }
 
-interface Post {
+interface Session {
   store: Store;
   temporal: Temporal;
   map: PathMap;
@@ -38,7 +39,7 @@ interface Post {
 }
 
 /** The output folder was made on the starting host. A worker that cannot see it leaves the files to that host. */
-function publisher({ map, log }: Post): Publish {
+function publisher({ map, log }: Session): Publish {
   return async (store, run, result) => {
     const folder = map(outputFolder(run));
     if (!existsSync(folder)) {
@@ -52,18 +53,19 @@ function publisher({ map, log }: Post): Publish {
 }
 
 /** Serves one run until it waits or ends. False if this worker cannot. */
-async function serveRun(post: Post, id: string): Promise<boolean> {
-  const { store, temporal, map, log, signal } = post;
+async function serveRun(session: Session, id: string): Promise<boolean> {
+  const { store, temporal, map, log, signal } = session;
   try {
     const run = await whenAvailable(signal, () => getRun(store, id));
+    checkSupported(run);
     if (run.demo !== null)
-      throw new InputError("a demo's scripted models live only in the demo's own process.");
+      throw new InputError("a demo's scripted models exist only in the demo's own process.");
     const benchmark = await reopenBenchmark(run, relocate(run.experiment, map), {
       purpose: "run",
       log: (line) => log("info", line, id),
     });
     const ending = await serve(
-      { store, temporal, run, benchmark, publish: publisher(post) },
+      { store, temporal, run, benchmark, publish: publisher(session) },
       { signal, graceMs: drainMs(run), onServing: () => log("info", "serving", id) },
     );
     log("info", ending === "interrupted" ? "drained" : ending, id);
@@ -74,12 +76,12 @@ async function serveRun(post: Post, id: string): Promise<boolean> {
   }
 }
 
-async function serveAll(post: Post, only: string | undefined): Promise<void> {
-  const { store, log, signal } = post;
+async function serveAll(session: Session, only: string | undefined): Promise<void> {
+  const { store, log, signal } = session;
   const serving = new Map<string, Promise<unknown>>();
   const refusedAt = new Map<string, number>();
   log("info", "ready");
-  for (; !signal.aborted; await sleep(LOOK_MS)) {
+  for (; !signal.aborted; await sleep(POLL_MS)) {
     const runs = await listRunning(store).catch((error) => {
       if (storeTrouble(error) !== "passing") throw error;
       return [];
@@ -87,7 +89,7 @@ async function serveAll(post: Post, only: string | undefined): Promise<void> {
     for (const { id, decisions } of runs.filter((run) => !only || run.id === only)) {
       const version = `${id} ${decisions}`;
       if (serving.has(id) || awakeMs() - (refusedAt.get(version) ?? -RETRY_MS) < RETRY_MS) continue;
-      const work = serveRun(post, id).then((served) => served || refusedAt.set(version, awakeMs()));
+      const work = serveRun(session, id).then((served) => served || refusedAt.set(version, awakeMs()));
       serving.set(
         id,
         work.finally(() => serving.delete(id)),
@@ -119,7 +121,7 @@ async function work({ run, mapPath = [], metrics }: WorkerOptions, log: Log): Pr
 
 export async function worker(options: WorkerOptions): Promise<number> {
   const log = createLog(options.logFormat);
-  // Node prints its own warnings as plain lines, and so would the command line this worker's last words.
+  // Node's warnings and this worker's final error go through the log too, so that each line has its format.
   process.removeAllListeners("warning").on("warning", ({ message }) => log("warn", message));
   try {
     await work(options, log);

@@ -144,7 +144,7 @@ export interface Amendment {
   changes: string[];
 }
 
-/** What `resume` would change. With a worker alive, a reply may land at any moment, so no model can. */
+/** What `resume` would change. With a worker alive, a reply may arrive at any moment, so no model can. */
 export async function proposeAmendment(
   store: Store,
   run: Run,
@@ -163,7 +163,7 @@ export async function proposeAmendment(
     replied,
   });
   if (!isOver(run)) return { experiment, changes };
-  // Its files may move, but its models are on record as they were.
+  // Its files may move, but its models stay recorded as they were.
   return {
     experiment: { ...experiment, models: run.experiment.models },
     changes: changes.filter((change) => !/^[\w.]+\.llm\b/.test(change)),

@@ -5,7 +5,7 @@ import type { Store } from "../store/tables.js";
 
 const WATCH_MS = 1_000;
 /** After a sleep, or between two workers, a run has none for a moment. */
-const MOST_LOOKS_UNSERVED = 5;
+const MOST_POLLS_WITHOUT_WORKER = 5;
 
 /** A run's status each time it changes, for as long as it is running. The last says why it no longer is. */
 export async function* watchStatus(store: Store, id: string): AsyncGenerator<Status, void> {
@@ -14,6 +14,6 @@ export async function* watchStatus(store: Store, id: string): AsyncGenerator<Sta
     if (JSON.stringify(now) !== seen) yield now;
     seen = JSON.stringify(now);
     unserved = now.status === "no_worker" ? unserved + 1 : 0;
-    if (now.status !== "running" && (unserved === 0 || unserved === MOST_LOOKS_UNSERVED)) return;
+    if (now.status !== "running" && (unserved === 0 || unserved === MOST_POLLS_WITHOUT_WORKER)) return;
   }
 }

@@ -35,7 +35,7 @@ function unknownWrite({ write, key }: Intent, send: Send, why: string): HoldErro
     scope: "episode",
     message: `${write.request.name} ${write.request.arguments} was sent at ${send.sent_at}${reference}, and ${failure}\nIt may or may not have been applied. ${why}`,
     wayOut: [
-      "Look in the service, then give your word, and `pawl resume <run>`:",
+      "Look in the service, run one of these commands, and then `pawl resume <run>`:",
       `  ${resolve} --applied --result "what the tool answered" --reason "…"`,
       `  ${resolve} --not-applied --reason "…"`,
       `  ${resolve} --restart --reason "…"`,

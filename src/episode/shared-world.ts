@@ -14,7 +14,7 @@ export async function checkWorldIsFree(store: Store, run: Run): Promise<void> {
       continue;
     if (!(await findLiveWorker(store, other.id))) continue;
     throw new SetupError(
-      `The run ${other.id} is at work on ${benchmark}, whose one world cannot serve two runs.\n` +
+      `The run ${other.id} is running on ${benchmark}, whose one world cannot serve two runs.\n` +
         `Wait for it to end, or \`pawl pause ${other.id}\`. Then go on with \`pawl resume ${run.id}\`.`,
     );
   }

@@ -39,16 +39,16 @@ export async function refusalOf(
     return `The episode ${episode} has no write whose outcome is unknown.\nUse --restart or --unscored.`;
   }
   if (send?.failure !== null || ruling.kind === "applied" || ruling.kind === "unscored") return null;
-  // Of another host's worker Pawl cannot know, and takes the person's word.
+  // Pawl cannot see a worker on another host, so there it trusts the person.
   const sender = (await listWorkers(store, run.id)).find((worker) => worker.id === send.worker);
   if (sender?.host !== HOST || sender.presence === "gone") return null;
-  return `The write's sender, process ${sender.pid}, still exists and may yet send it.\nEnd that process, look in the service again, and then give your word.`;
+  return `The write's sender, process ${sender.pid}, still exists and may yet send it.\nEnd that process, look in the service again, and then run \`pawl resolve\` again.`;
 }
 
 async function resolve(store: Store, runId: string, { episode, ruling, reason }: Resolution): Promise<void> {
   const journal = { runId, journal: episode };
   const send = await findUnknownSend(store, runId, episode);
-  if (ruling.kind === "restart") await restartJournal(store, journal, `a person's word: ${reason}`);
+  if (ruling.kind === "restart") await restartJournal(store, journal, `a person's decision: ${reason}`);
   else if (ruling.kind === "unscored") await updateEpisode(store, runId, episode, { left_unscored: reason });
   else if (send) {
     const stated = ruling.kind === "applied" ? JSON.stringify(ruling.result) : null;
@@ -68,7 +68,7 @@ async function resume(store: Store, run: Run, asked: Extract<Decision, { kind: "
   if (run.job.kind === "run" && run.stopReason === null) await stopSearch(store, run, "told_to_finish");
 }
 
-/** Carries out a person's word, and lifts the run's hold so that it tries again. */
+/** Carries out a person's decision, and lifts the run's hold so that it tries again. */
 export function applyDecision(store: Store, runId: string, signed: SignedDecision): Promise<Receipt> {
   const { decision } = signed;
   return changeRun(store, runId, async (locked, run) => {
@@ -88,7 +88,7 @@ export function applyDecision(store: Store, runId: string, signed: SignedDecisio
 }
 
 /**
- * Shows the run as held, unless a person has spoken since the work that met the hold began.
+ * Shows the run as held, unless a person has decided something since the work that met the hold began.
  * Returns how many decisions the run has taken.
  */
 export function announceHold(store: Store, runId: string, hold: Hold, decisions: number): Promise<number> {

@@ -8,7 +8,8 @@ import { attachEmbedded, type EmbeddedServer } from "../../src/control/temporal/
 import { connectRemote } from "../../src/control/temporal/temporal.js";
 import { readStatus, submitRun } from "../../src/index.js";
 import { openStore } from "../../src/store/open.js";
-import { getRun } from "../../src/store/runs.js";
+import { getRun, readRunRow, updateRun } from "../../src/store/runs.js";
+import { listWorkers } from "../../src/store/workers.js";
 import type { WorkerParts } from "../../src/worker.js";
 import { historiesOf } from "../support/histories.js";
 import { Sandbox, until } from "../support/pawl.js";
@@ -161,4 +162,24 @@ test("a worker that cannot poll does not show as alive", async () => {
   const options = { ...temporal.options, address: "not an address" };
   await expect(work({}, { temporal: { ...temporal, options } })).rejects.toThrow();
   expect(await readStatus(id)).toMatchObject({ status: "no_worker", workers: [] });
+});
+
+test("a worker that is too old for a run says what it lacks, and leaves the run as it is", async () => {
+  const { q, id, store } = await storedRun();
+  const { experiment } = await getRun(store, id);
+  const newer = {
+    ...experiment,
+    algorithm: { ...experiment.algorithm, name: "anneal" },
+    agent: { ...experiment.agent, name: "voice" },
+    benchmark: { ...experiment.benchmark, source: { name: "tau9" } },
+  };
+  const spec = { ...JSON.parse((await readRunRow(store, id)).spec), rules: 99 };
+  await updateRun(store, id, { experiment: JSON.stringify(newer), spec: JSON.stringify(spec) });
+  const lacks =
+    /version 99 of the rules and the optimiser anneal and the Target voice and the benchmark tau9/;
+  const worker = q.box.start(["worker"]);
+  expect(await q.box.pawl(["resume", id])).toMatchObject({ status: 1, stderr: expect.stringMatching(lacks) });
+  await until("the refusal", () => worker.stderr().includes("not serving this run"));
+  expect(worker.stderr()).toMatch(lacks);
+  expect(await listWorkers(store, id)).toEqual([]);
 });

@@ -29,7 +29,7 @@ export interface RunOptions {
 }
 
 export interface StartOptions extends RunOptions {
-  /** Stops working on the run once the calls in flight have landed. `pawl resume` goes on with it. */
+  /** Stops working on the run once the calls in flight have finished. `pawl resume` goes on with it. */
   signal?: AbortSignal;
 }
 

@@ -52,8 +52,8 @@ export async function freePort(wanted = 0): Promise<number> {
 
 /** Ends a server whose supervisor was killed: two servers on one file stall with no error. */
 export async function endOrphan({ serverPid, port }: ServerState): Promise<void> {
-  // The id may have passed to a stranger, so only a process that also holds the server's port is ended.
-  for (let looks = 0; looks < 60 && serverPid !== null && isAlive(serverPid); looks++) {
+  // The id may have passed to another program, so only a process that also holds the server's port is ended.
+  for (let polls = 0; polls < 60 && serverPid !== null && isAlive(serverPid); polls++) {
     if (await isListening(port)) process.kill(serverPid, "SIGKILL");
     await sleep(50);
   }

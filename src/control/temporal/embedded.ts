@@ -15,7 +15,7 @@ const START_MS = 60_000;
 const MOST_FAILED_SUPERVISORS = 3;
 const LONGEST_LOG_LINE = 300;
 const LEAST_FREE_BYTES = 4 * 2 ** 20;
-const DISK_LOOK_MS = 1_000;
+const DISK_POLL_MS = 1_000;
 /** All that the supervisor and the server are given of the environment, which holds keys. */
 const PASSED_ON = /^(PATH|HOME|USER|USERPROFILE|SYSTEMROOT|TMPDIR|TEMP|TMP)$/i;
 
@@ -123,7 +123,7 @@ export async function attachEmbedded(home: string, log: (line: string) => void):
   async function watchDisk(): Promise<never> {
     while (!leaving) {
       await checkDiskSpace(home);
-      await sleep(DISK_LOOK_MS, undefined, { ref: false });
+      await sleep(DISK_POLL_MS, undefined, { ref: false });
     }
     return new Promise(() => {});
   }

@@ -46,9 +46,9 @@ function isRunning(child: ChildProcess | undefined): child is ChildProcess {
 
 /** The server makes its tables only in a file that is not there, so it cannot use one that it half made. */
 function discardHalfMadeDatabase(): void {
-  const [database, unmade] = [serverFile(home, "db"), serverFile(home, "new")];
-  if (existsSync(database) && !existsSync(unmade)) return;
-  writeFileSync(unmade, "");
+  const [database, marker] = [serverFile(home, "db"), serverFile(home, "new")];
+  if (existsSync(database) && !existsSync(marker)) return;
+  writeFileSync(marker, "");
   for (const suffix of ["", "-wal", "-shm", "-journal"]) rmSync(database + suffix, { force: true });
 }
 
