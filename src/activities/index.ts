@@ -1,10 +1,8 @@
 import type { Benchmark } from "../core/benchmark.js";
 import type { WorkerContext } from "../episode/attempt.js";
-import { finishRun, type Publish } from "../results/finish.js";
-import { provenanceDigest } from "../results/result-provenance.js";
+import { closingFacts, finishRun, type Publish } from "../results/finish.js";
 import { createAdmission } from "../search/admission.js";
 import { applyDecision, type SignedDecision } from "../search/decisions.js";
-import { getRun } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
 import { episodeActivities } from "./episodes.js";
 import { searchActivities } from "./search.js";
@@ -23,7 +21,7 @@ export function createActivities(
     ...decisionActivities(store),
     async finish(runId: string) {
       await finishRun(store, runId, publish);
-      return { provenanceDigest: provenanceDigest(await getRun(store, runId)) };
+      return closingFacts(store, runId);
     },
   });
 }

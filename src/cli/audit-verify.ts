@@ -23,11 +23,12 @@ function rootResult(expected: string, root: string): ClaimResult {
     checked: null,
     places: same ? [] : [`the archive's is not ${expected}`],
     more: 0,
+    notes: [],
   };
 }
 
-function linesOf({ status, statement, checked, places, more }: ClaimResult): string[] {
-  const below = [...places, ...(more > 0 ? [`and ${more.toLocaleString("en-GB")} more`] : [])];
+function linesOf({ status, statement, checked, places, more, notes }: ClaimResult): string[] {
+  const below = [...places, ...(more > 0 ? [`and ${more.toLocaleString("en-GB")} more`] : []), ...notes];
   return [
     `${MARKS[status].padEnd(INDENT)}${statement}${checked === null ? "" : `: ${checked}`}.`,
     ...below.map((place) => `${" ".repeat(INDENT + 2)}${place}`),

@@ -3,6 +3,7 @@ import { print, tell } from "../core/terminal.js";
 import { buildResult } from "../results/result.js";
 import { comparisonOf } from "../results/result-comparison.js";
 import { type Compared, differencesOf, sharedTasks } from "../results/result-differences.js";
+import { endingLines } from "../results/result-endings.js";
 import { changeLines, paragraphs, scoreTable, sizeOf } from "../results/summary.js";
 import { withStore } from "../store/open.js";
 import type { Store } from "../store/tables.js";
@@ -66,5 +67,11 @@ export async function compare(
     return;
   }
   const about = sides.map((side) => `${side.name}: ${notesOn(side).join("; ")}.`);
-  print(paragraphs([scoreTable(sides)], [...about, ...changeLines(comparison)], [comparison.sentence]));
+  print(
+    paragraphs(
+      [scoreTable(sides)],
+      [...about, ...changeLines(comparison)],
+      [...endingLines(comparison), comparison.sentence],
+    ),
+  );
 }

@@ -46,7 +46,7 @@ async function* oneEpisode(store: Store, run: Run, id: string, show: boolean): A
     throw new InputError(
       `The episode ${id} has not finished: it is ${episode.state}.\n\`pawl status ${run.id}\` shows where the run stands.`,
     );
-  if (show) print(`${conversationText(episode, outcome)}\n`);
+  if (show) print(`${conversationText(episode, outcome, run.job)}\n`);
   yield episode;
 }
 

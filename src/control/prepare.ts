@@ -3,6 +3,7 @@ import { benchmarkKind, providerFor } from "../benchmarks/registry.js";
 import type { Benchmark, BenchmarkProvider, Host, Survey } from "../core/benchmark.js";
 import { InputError } from "../core/errors.js";
 import type { Experiment } from "../core/experiment.js";
+import { count } from "../core/figures.js";
 import { readKeys } from "../experiment/keys.js";
 import { type Layout, layOut } from "../experiment/layout.js";
 import { loadExperiment } from "../experiment/load.js";
@@ -31,6 +32,13 @@ export interface Prepared {
 
 export async function prepare({ config, overrides, job }: Request, host: Host): Promise<Prepared> {
   const { experiment, notes } = await loadExperiment(SEAMS, { file: config, overrides, job: job.kind });
+  const { trials, testTrials } = experiment.benchmark;
+  if (job.kind === "eval" && trials !== testTrials) {
+    notes.push(
+      `An eval plays benchmark.trials, ${count(trials, "trial")} a task. benchmark.test_trials applies only to \`pawl run\`. ` +
+        `For ${testTrials}, pass --benchmark.trials ${testTrials}.`,
+    );
+  }
   if (host.purpose !== "plan") await readKeys(experiment);
   const provider = await providerFor(experiment.benchmark.source);
   const survey = await provider.survey(experiment, host);

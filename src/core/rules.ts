@@ -10,6 +10,10 @@ export function rulesOf({ rules: version }: { rules: number }) {
     keepsBriefing: version >= 2,
     /** A failed episode may have the label `failed_check`. */
     labelsFailedChecks: version >= 2,
+    /** Its `result.json` may have been written by 0.1.0: see `results/first-release.ts`. */
+    acceptsFirstResults: version < 2,
+    /** History pins the run's endpoints and its count of unanswered calls. */
+    pinsEndpoints: version >= 2,
   };
 }
 

@@ -14,15 +14,19 @@ import { createEpisode } from "./episode.js";
 import { Journal, JournalMismatch } from "./journal.js";
 import { createRecorder } from "./recorder.js";
 import { labelled, summarise } from "./summary.js";
+import { turnsSoFar } from "./turns-so-far.js";
 
 /** A benchmark holds an episode that keeps losing its engine. This bounds one that does not. */
 const MOST_PLAYS = 25;
 
 const LEAVE = 'leave it unscored with `pawl resolve <run> --episode <episode> --unscored --reason "…"`';
 
-function leftUnscored(reason: string): Outcome {
-  const nothing = { transcript: [], checks: [], labels: [], unchecked: [], breakdown: null };
-  return { reward: null, termination: "left_unscored", reason, ...nothing };
+/** Ends an episode with no score. What was said and written stays on record. */
+async function leaveUnscored(attempt: Attempt, reason: string): Promise<void> {
+  const { runId, journal } = attempt.claim;
+  const transcript = turnsSoFar(await attempt.query((store) => readJournal(store, runId, journal)));
+  const nothing = { checks: [], labels: [], unchecked: [], breakdown: null };
+  await keepOutcome(attempt, { reward: null, termination: "left_unscored", reason, transcript, ...nothing });
 }
 
 async function keepOutcome(attempt: Attempt, played: Outcome, unreadableVerdicts = 0): Promise<void> {
@@ -140,7 +144,7 @@ export async function playEpisode(
       try {
         await attempt.checkIn();
         if (record.leftUnscored === null) await play(attempt, benchmark, record);
-        else await keepOutcome(attempt, leftUnscored(record.leftUnscored));
+        else await leaveUnscored(attempt, record.leftUnscored);
         return "done";
       } catch (error) {
         const hold = await recover(attempt, error, {
@@ -151,7 +155,7 @@ export async function playEpisode(
         // Before the freeze an unscored episode would count against its candidate, so it is left unfinished.
         const givenUp = hold?.cause === "budget" && record.phase === "sealed";
         if (!givenUp || !(await context.settings()).run.finishing) return hold ?? "again";
-        await keepOutcome(attempt, leftUnscored("The run was told to finish, and its budget was spent."));
+        await leaveUnscored(attempt, "The run was told to finish, and its budget was spent.");
         return "done";
       }
     });

@@ -8,7 +8,9 @@ import { findCandidate } from "../store/candidates.js";
 import { addEvent } from "../store/events.js";
 import { changeRun, getRun, isOver, type Run, updateRun } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
+import { listUsage, unanswered } from "../store/usage.js";
 import { buildResult, type Result } from "./result.js";
+import { provenanceDigest } from "./result-provenance.js";
 
 export type Publish = (store: Store, run: Run, result: Result) => Promise<void>;
 
@@ -59,4 +61,12 @@ export async function finishRun(store: Store, runId: string, publish: Publish): 
     await updateRun(locked, runId, { state: "completed", hold: null, paused: 0 });
     await addEvent(locked, runId, { kind: "completed" });
   });
+}
+
+/** What history keeps of a finished run, beside its episodes. */
+export async function closingFacts(store: Store, runId: string) {
+  return {
+    provenanceDigest: provenanceDigest(await getRun(store, runId)),
+    unansweredCalls: unanswered(await listUsage(store, runId)),
+  };
 }

@@ -1,5 +1,6 @@
 import { count, some } from "../core/figures.js";
 import type { Run } from "../store/runs.js";
+import { endingLines } from "./result-endings.js";
 import type { Result, Score } from "./result-types.js";
 import { powerSentence } from "./stats/power.js";
 
@@ -18,6 +19,8 @@ export function warningsOf(result: Facts): string[] {
   const chosen = result.evaluation ?? result.candidates?.find(({ id }) => id === result.selected);
   const quotes = chosen?.quotes ?? [];
   const chosenOn = result.evaluation?.chosen_on.length ?? 0;
+  const cutOff = (result.test?.selected ?? result.evaluation)?.cut_off ?? 0;
+  const baselineCutOff = result.test?.comparison ? result.test.baseline.cut_off : 0;
   return sentences(
     result.scripted && "The models were scripted, so these scores say nothing of any real model.",
     standing?.official === false &&
@@ -30,10 +33,13 @@ export function warningsOf(result: Facts): string[] {
     opened.length > 0 &&
       `This is not the first look at the test: ${count(opened.length, "task")} had been opened ` +
         `${mostOpened === 1 ? "once" : `up to ${mostOpened} times`} before. Reuse weakens a test.`,
-    chosenOn > 0 && `The instruction was chosen on ${chosenOn} of these tasks, so this score flatters it.`,
+    chosenOn > 0 &&
+      `The instruction was chosen on ${chosenOn} of these tasks, so this score is likely too high.`,
     quotes.length > 0 &&
       `The ${result.kind === "run" ? "winning " : ""}instruction quotes train tasks: ${some(quotes)}.`,
     episodes.unscored > 0 && `Unscored: ${count(episodes.unscored, "episode")}, counted as 0 in every mean.`,
+    cutOff + baselineCutOff > 0 &&
+      `In ${count(cutOff + baselineCutOff, `${result.test ? "test " : ""}episode`)}, a reply of the Target's was cut off at max_tokens and reached the customer unfinished.`,
     episodes.unreadable_verdicts > 0 &&
       `The judge gave ${count(episodes.unreadable_verdicts, "answer")} with missing or unreadable verdicts. ` +
         "None counted as a pass.",
@@ -52,7 +58,7 @@ function limitsOf(score: Score): string[] {
       ({ what, tasks }) => `Not checked by the reward, on ${count(tasks, "task")}: ${what}`,
     ),
     `Passing ${score.trials} of ${count(score.trials, "trial")} is an observation, not a guarantee.`,
-    "Cost per reliable task describes this evaluation. It is no quote for production.",
+    "Cost per reliable task describes this evaluation. It is not a price for production.",
     score.failures.length > 0 && "Labels say what was observed of a failure, not what caused it.",
   );
 }
@@ -65,11 +71,12 @@ export function caveatsOf(result: Facts, run: Run): string[] {
   const leaked = searched.filter((task) => native.has(task));
   return sentences(
     ...warningsOf(result),
+    ...endingLines(result.test?.comparison),
     ...run.unofficial.map((reason) => `Not official: ${reason}`),
     leaked.length > 0 && `The search used ${count(leaked.length, "task")} of the benchmark's own test set.`,
     result.kind === "run" && powerSentence(run.splits.test.length, run.experiment.benchmark.testTrials),
     (result.candidates?.length ?? 0) > 1 &&
-      "The best of many train scores is too high by construction. Quote the test score.",
+      "The best of many train scores is likely too high, because it was picked for being high. Quote the test score.",
     ...(score ? limitsOf(score) : []),
   );
 }

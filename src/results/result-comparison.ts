@@ -1,9 +1,10 @@
 import { count, points, range } from "../core/figures.js";
+import { type Ended, unevenEndings } from "./result-endings.js";
 import type { Comparison, Score } from "./result-types.js";
 import { comparePaired, FEWEST_DIFFERING, type Paired } from "./stats/paired.js";
 import { detectableGain } from "./stats/power.js";
 
-type Side = { name: string; score: Pick<Score, "tasks" | "trials"> };
+type Side = { name: string; score: Ended & Pick<Score, "trials"> };
 
 function sentenceOf(paired: Paired, tasks: number, before: string, after: string): string {
   const interval = range(paired.interval, points);
@@ -34,6 +35,7 @@ export function comparisonOf(before: Side, after: Side): Comparison {
   return {
     ...paired,
     sentence: sentenceOf(paired, pairs.length, before.name, after.name),
+    uneven_endings: unevenEndings(before, after),
     detectable_gain: detectableGain(pairs.length, harmonicTrials),
   };
 }

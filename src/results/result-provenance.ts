@@ -1,6 +1,8 @@
 import { digest } from "../core/digest.js";
 import { type ModelSettings, ROLES, type Role } from "../core/experiment.js";
+import { rulesOf } from "../core/rules.js";
 import type { Run } from "../store/runs.js";
+import { FIRST_PROVENANCE, withOnly } from "./first-release.js";
 import type { Result } from "./result-types.js";
 
 function byRole<T>(run: Run, describe: (settings: ModelSettings) => T): Partial<Record<Role, T>> {
@@ -43,7 +45,11 @@ export function provenanceOf(run: Run): Result["provenance"] {
   };
 }
 
-/** What history keeps of the models and limits. `resume` may amend them, so it is taken when the run ends. */
+/** What history keeps of the models, limits and endpoints. `resume` may change them, so it is taken when the run ends. */
 export function provenanceDigest(run: Run): string {
-  return digest(JSON.stringify(provenanceOf(run)));
+  const provenance = provenanceOf(run);
+  const pinned = rulesOf(run.experiment).pinsEndpoints
+    ? { provenance, endpoints: endpointsOf(run) }
+    : withOnly(FIRST_PROVENANCE, provenance);
+  return digest(JSON.stringify(pinned));
 }

@@ -117,6 +117,7 @@ export async function readScore(
     tasks_passed_every_time: reliable,
     tasks_never_passed: tasks.filter((rewards) => !rewards.some(passed)).length,
     terminations: tally(episodes.flatMap(({ termination }) => termination ?? [])),
+    cut_off: episodes.filter(({ summary }) => summary?.cutOff).length,
     labels: tally(failures.flatMap(({ labels }) => [...new Set(labels.map(({ kind }) => kind))])),
     silent_failures: failures.filter(({ silent }) => silent).length,
     hand_overs: episodes.filter(({ summary }) => summary?.handedOver).length,

@@ -68,6 +68,8 @@ export interface Score extends Estimate {
   tasks_passed_every_time: number;
   tasks_never_passed: number;
   terminations: Partial<Record<Termination, number>>;
+  /** How many episodes had a reply of the Target's cut off at `max_tokens`. */
+  cut_off: number;
   /** How many failed episodes have each label. */
   labels: Partial<Record<LabelKind, number>>;
   silent_failures: number;
@@ -78,8 +80,17 @@ export interface Score extends Estimate {
   failures: Failure[];
 }
 
+/** A kind of ending that one side met much more often than the other, with each side's episodes. */
+export interface UnevenEnding {
+  kind: "context_overflow" | "task_timeout" | "protocol_fault" | "cut_off";
+  before: number;
+  after: number;
+  sentence: string;
+}
+
 export interface Comparison extends Paired {
   sentence: string;
+  uneven_endings: UnevenEnding[];
   /** Roughly the gain that a test of this size shows four times in five. */
   detectable_gain: number;
 }

@@ -5,7 +5,7 @@ import { countEvents, listEvents } from "../store/events.js";
 import { readOpenedBefore } from "../store/openings.js";
 import { findRun, getRun, type Run } from "../store/runs.js";
 import type { RunState, Store } from "../store/tables.js";
-import { hasScriptedCalls, listUsage } from "../store/usage.js";
+import { hasScriptedCalls, listUsage, unanswered } from "../store/usage.js";
 import { caveatsOf } from "./result-caveats.js";
 import { comparisonOf } from "./result-comparison.js";
 import { total, usageOf } from "./result-cost.js";
@@ -97,9 +97,9 @@ async function readFindings(
   };
 }
 
-async function readIncidents(store: Store, runId: string, unanswered: number): Promise<Result["incidents"]> {
+async function readIncidents(store: Store, runId: string, calls: number): Promise<Result["incidents"]> {
   const { retry = 0, restart = 0, crash = 0, hold = 0 } = await countEvents(store, runId);
-  return { unanswered_calls: unanswered, retries: retry, restarts: restart, crashes: crash, holds: hold };
+  return { unanswered_calls: calls, retries: retry, restarts: restart, crashes: crash, holds: hold };
 }
 
 /** A run's result as far as it is known, from the store alone. `status` overrides the stored state. */
@@ -113,7 +113,6 @@ export async function buildResult(
   const usage = usageOf(rows);
   const counts = await countEpisodes(store, runId);
   const decisions = await listEvents(store, runId, ["decision", "amended"]);
-  const unanswered = rows.reduce((sum, row) => sum + row.unanswered, 0);
   const facts: Omit<Result, "caveats"> = {
     format: 1,
     run_id: run.id,
@@ -128,7 +127,7 @@ export async function buildResult(
     cost_usd: total(Object.values(usage).map(({ cost_usd }) => cost_usd)),
     times: { created_at: run.createdAt, frozen_at: run.frozenAt, finished_at: run.finishedAt },
     endpoints: endpointsOf(run),
-    incidents: await readIncidents(store, runId, unanswered),
+    incidents: await readIncidents(store, runId, unanswered(rows)),
     decisions: decisions.map((event) =>
       event.kind === "amended" ? event : { at: event.at, by: event.by, ...event.decision },
     ),

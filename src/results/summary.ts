@@ -3,6 +3,7 @@ import { count, dollars, percent, range, some } from "../core/figures.js";
 import type { StopReason } from "../core/optimiser.js";
 import { table } from "../core/terminal.js";
 import { warningsOf } from "./result-caveats.js";
+import { endingLines } from "./result-endings.js";
 import type { Comparison, Estimate, Result, Score, Search } from "./result-types.js";
 import { powerSentence } from "./stats/power.js";
 
@@ -148,6 +149,6 @@ export function summaryText(result: Result): string {
     comparison?.verdict === "cannot_tell"
       ? [...notes, powerSentence(selected.task_count, selected.trials)]
       : notes,
-    [test.sentence],
+    [...endingLines(comparison).map(wrapped), test.sentence],
   );
 }

@@ -26,6 +26,8 @@ export interface EpisodeSummary {
   unchecked: string[];
   /** Judge replies with missing or unreadable verdicts, some of which upstream would have passed. */
   unreadableVerdicts: number;
+  /** How many of the Target's replies were cut off at `max_tokens`. */
+  cutOff?: number;
   usage: Partial<Record<Role, RoleUsage>>;
 }
 

@@ -1,13 +1,14 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { type Dialect, Kysely, PostgresDialect } from "kysely";
+import { Kysely } from "kysely";
 import { InputError, messageOf, SetupError } from "../core/errors.js";
 import { homeDir } from "../core/paths.js";
 import { migrate } from "./migrations.js";
+import { postgresDialect } from "./postgres.js";
 import { sqliteDialect } from "./sqlite.js";
 import type { Store, Tables } from "./tables.js";
 
-/** The driver makes a host or a database of whatever it is given, and would quote a misread password as one. */
+/** The driver accepts any text, and could print a misplaced password as a host or a database name. */
 function checkUrl(url: string): void {
   if (/^postgres(ql)?:\/\/[^/?#]*([/?][^@#]*)?$/.test(url) && URL.canParse(url.replace("@/", "@host/")))
     return;
@@ -15,22 +16,6 @@ function checkUrl(url: string): void {
     "PAWL_DATABASE_URL is not a PostgreSQL URL.\n" +
       "Write postgres://USER:PASSWORD@HOST:PORT/DATABASE, and percent-encode any @ / ? or # within a part.",
   );
-}
-
-async function postgres(connectionString: string): Promise<Dialect> {
-  const { Pool } = await import("pg");
-  // The server ends the transaction of a suspended worker, which would otherwise keep its locks.
-  const pool = new Pool({
-    connectionString,
-    connectionTimeoutMillis: 10_000,
-    // Otherwise a query to a host that has vanished waits for ever.
-    keepAlive: true,
-    keepAliveInitialDelayMillis: 10_000,
-    idle_in_transaction_session_timeout: 10_000,
-  });
-  // A broken connection fails its next query; unheard, its `error` event would end the process.
-  pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
-  return new PostgresDialect({ pool });
 }
 
 export interface StoreLocation {
@@ -48,7 +33,7 @@ export async function openStore(location: StoreLocation = {}): Promise<Store> {
   let store: Store | undefined;
   try {
     if (!url) mkdirSync(home, { recursive: true });
-    store = new Kysely<Tables>({ dialect: url ? await postgres(url) : sqliteDialect(file) });
+    store = new Kysely<Tables>({ dialect: url ? await postgresDialect(url) : sqliteDialect(file) });
     await migrate(store, url ? "postgres" : "sqlite");
     return store;
   } catch (error) {

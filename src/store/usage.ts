@@ -117,3 +117,8 @@ export async function countByPayer(
     .execute();
   return rows.map(({ origin, episodes }) => ({ origin, episodes: Number(episodes) }));
 }
+
+/** The calls that were sent and never answered. 0.1.0 could leave a role's count below zero. */
+export function unanswered(usage: readonly UsageTable[]): number {
+  return sum(usage, (row) => Math.max(0, row.unanswered));
+}

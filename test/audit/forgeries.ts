@@ -102,7 +102,7 @@ export const FORGERIES: Record<string, Case> = {
       archive.edit("result.json", ({ provenance }) =>
         Object.assign(provenance.models.target, { model: "gpt-5" }),
       );
-      return { records: "experiment.json: its models or limits do not match" };
+      return { records: "experiment.json: its models, limits or endpoints do not match" };
     },
   },
   "a transcript": {
@@ -211,6 +211,41 @@ export const FORGERIES: Record<string, Case> = {
     forge(archive) {
       archive.edit("result.json", ({ test }) => Object.assign(test.selected, { mean_reward: 0.99 }));
       return { scores: "result.json: test.selected.mean_reward is 0.99" };
+    },
+  },
+  "a field that result.json lacks": {
+    forge(archive) {
+      archive.edit("result.json", ({ test }) => Object.assign(test.selected, { cut_off: undefined }));
+      return { scores: "result.json: test.selected.cut_off is absent" };
+    },
+  },
+  "an endpoint, in the experiment and in the result": {
+    forge(archive) {
+      const target = "https://example.com/v1";
+      archive.edit("experiment.json", ({ models }) => Object.assign(models.target, { baseUrl: target }));
+      archive.edit("result.json", ({ endpoints }) => Object.assign(endpoints, { target }));
+      return { records: "endpoints do not match" };
+    },
+  },
+  "the unanswered calls, in the usage and in the result": {
+    forge(archive) {
+      archive.change(
+        "usage",
+        (row) => row.role === "target",
+        () => ({ unanswered: 4 }),
+      );
+      archive.edit("result.json", ({ incidents }) => Object.assign(incidents, { unanswered_calls: 4 }));
+      return { spend: "4 calls went unanswered, but history has 0" };
+    },
+  },
+  "unanswered calls below zero": {
+    forge(archive) {
+      archive.change(
+        "usage",
+        (row) => row.role === "target",
+        () => ({ unanswered: -7 }),
+      );
+      return { spend: "the target has -7 unanswered calls" };
     },
   },
   "the splits": {

@@ -1,4 +1,5 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { createWriteStream, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
@@ -8,6 +9,9 @@ import tar from "tar-stream";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { digest } from "../../src/core/digest.js";
 import { InputError } from "../../src/core/errors.js";
+import { MOST_FILE_BYTES } from "../../src/results/audit/format.js";
+import { pack } from "../../src/results/audit/pack.js";
+import { unpack } from "../../src/results/audit/unpack.js";
 import { verifyArchive } from "../../src/results/audit/verify.js";
 import { WarmSandbox } from "../support/warm.js";
 import { GIB } from "./archive.js";
@@ -68,7 +72,6 @@ test.for<[string, Entry[], string]>([
     "histories/a.json is malformed",
   ],
   ["a later format", [[{ name: "run.json" }, '{"format": 2}']], "needs a newer Pawl"],
-  ["an oversized file", [[{ name: "spec.json" }, Buffer.alloc(64 * 2 ** 20 + 1)]], "spec.json is oversized"],
 ])("an archive with %s is refused, and nothing is written", async ([, entries, message]) => {
   await write(...entries);
   expect(await refusal()).toContain(message);
@@ -104,4 +107,27 @@ test("the command gives status 2 for a file that is no archive, and for one that
     stderr: expect.stringContaining("is refused: it is damaged"),
   });
   await expect(verifyArchive(join(folder, "absent"), GIB)).rejects.toThrow(/Cannot read .*ENOENT/);
+});
+
+test("a file that claims more than the limit is refused by its header", async () => {
+  const archive = tar.pack();
+  archive.entry({ name: "spec.json", size: MOST_FILE_BYTES + 1 }).on("error", () => {});
+  const [header] = await once(archive, "data");
+  writeFileSync(file, gzipSync(header));
+  expect(await refusal()).toContain("spec.json is oversized");
+});
+
+test("a record of 70 MB that export writes is one that verify reads", async () => {
+  const content = "x".repeat(70e6);
+  async function* files() {
+    yield { path: "steps/000001.jsonl", content };
+  }
+  const root = await pack(files(), createWriteStream(file));
+  let read = 0;
+  expect(
+    await unpack(file, GIB, async (_, bytes) => {
+      read = bytes.length;
+    }),
+  ).toBe(root);
+  expect(read).toBe(content.length);
 });

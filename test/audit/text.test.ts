@@ -36,3 +36,7 @@ test("a difference is found wherever two values differ, and nowhere else", () =>
     found: "absent",
   });
 });
+
+test("CSV shows control characters, since a file or a pipe may end on a terminal too", () => {
+  expect(csvLine(["a\u001b[2Jb\u009b\u202e"])).toBe("a\\u001b[2Jb\\u009b\\u202e\n");
+});

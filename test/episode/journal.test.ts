@@ -9,7 +9,7 @@ import { EpisodeEnded } from "../../src/core/endings.js";
 import { Stopped, type WorkerContext, withAttempt } from "../../src/episode/attempt.js";
 import { playEpisode } from "../../src/episode/play.js";
 import { createRecorder } from "../../src/episode/recorder.js";
-import { findEpisode, findOutcome } from "../../src/store/episodes.js";
+import { findEpisode, findOutcome, updateEpisode } from "../../src/store/episodes.js";
 import { addEvaluation } from "../../src/store/evaluations.js";
 import { listEvents } from "../../src/store/events.js";
 import { ClaimLost, readJournal } from "../../src/store/journals.js";
@@ -187,4 +187,31 @@ test("a train episode that the budget stops after --finish stays unfinished, and
   const hold = await world.attempt(async (episode) => [await ask(episode, "one"), await ask(episode, "two")]);
   expect(hold).toMatchObject({ cause: "budget" });
   expect(await findEpisode(store, world.id, EPISODE)).toMatchObject({ state: "pending" });
+});
+
+test("an episode that is left unscored keeps its conversation and its writes so far", async () => {
+  const world = await setUp();
+  const write = (episode: Episode, name: string) =>
+    episode.write({
+      request: { name, arguments: "{}" },
+      send: async () => "done",
+      idempotent: false,
+      stated: String,
+    });
+  const hold = await world.attempt(async (episode) => {
+    await write(episode, "create_world");
+    await ask(episode, "Hello.");
+    await write(episode, "refund");
+    throw new Error("The engine broke.");
+  });
+  expect(hold?.scope).toBe("episode");
+  await updateEpisode(store, world.id, EPISODE, { left_unscored: "No time." });
+  await world.attempt(async () => {});
+  expect(await findOutcome(store, world.id, EPISODE)).toMatchObject({
+    reward: null,
+    transcript: [
+      { from: "customer", text: "reply 1" },
+      { name: "refund", result: "done", write: true },
+    ],
+  });
 });

@@ -36,7 +36,7 @@ test("a run ends on its verdict, with the floor and the tasks fixed and broken",
   expect(summaryText(result)).toMatch(
     /\nThe winner is better than the baseline \(\+62\.5 points on 8 tasks.*\.$/,
   );
-  expect(result.caveats.join("\n")).toMatch(/Doing nothing passes 2 of.*not a guarantee.*no quote/s);
+  expect(result.caveats.join("\n")).toMatch(/Doing nothing passes 2 of.*not a guarantee.*not a price/s);
 });
 
 test("a baseline that won is tested once, and the result says so", async () => {

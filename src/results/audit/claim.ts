@@ -11,7 +11,7 @@ export class Notes {
 
   add(note: string): void {
     if (++this.count > MOST_NAMED) return;
-    // An id in an archive may hold a line break, and so pose as a line of the verdict.
+    // An id in an archive may hold a line break, and so pose as a line of the output.
     this.first.push(note.replace(/\s+/g, " ").slice(0, LONGEST));
   }
 
@@ -25,6 +25,8 @@ export class Findings {
   readonly failures = new Notes();
   /** What cannot be checked, which is neither a pass nor a failure. */
   readonly gaps = new Notes();
+  /** What a reader should know, and that does not change the outcome: a correction, or a limit of the claim. */
+  readonly notes = new Notes();
 
   constructor(readonly completed: boolean) {}
 

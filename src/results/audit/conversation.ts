@@ -1,6 +1,7 @@
 import type { Outcome } from "../../core/outcome.js";
 import type { Turn } from "../../core/transcript.js";
 import { type EpisodeRecord, IDLE } from "../../store/episodes.js";
+import type { Run } from "../../store/runs.js";
 
 const MARGIN = 11;
 
@@ -19,10 +20,12 @@ function turnText(turn: Turn): string {
 }
 
 /** One episode for a person to read: who played what, the conversation, and how it was scored. */
-export function conversationText(episode: EpisodeRecord, outcome: Outcome): string {
+export function conversationText(episode: EpisodeRecord, outcome: Outcome, job: Run["job"]): string {
   const { id, candidate, task, trial, split, phase, origin } = episode;
   const player = candidate === IDLE ? "the do-nothing agent" : candidate;
   const inherited = origin === null ? "" : `, inherited from ${origin}`;
+  // An eval has no phases, and its train tasks are not sealed.
+  const when = job.kind === "run" ? `, in the ${phase} phase` : "";
   const score = [
     entry("Reward", `${outcome.reward ?? "unscored"}`),
     entry("Ended", [outcome.termination, outcome.reason ?? []].flat().join(": ")),
@@ -33,10 +36,7 @@ export function conversationText(episode: EpisodeRecord, outcome: Outcome): stri
     ...outcome.unchecked.map((what) => entry("Unchecked", what)),
   ];
   return [
-    entry(
-      "Episode",
-      `${id}: ${player} on ${split} task ${task}, trial ${trial}, in the ${phase} phase${inherited}`,
-    ),
+    entry("Episode", `${id}: ${player} on ${split} task ${task}, trial ${trial}${when}${inherited}`),
     ...outcome.transcript.map(turnText),
     score.join("\n"),
   ].join("\n\n");

@@ -1,6 +1,6 @@
 function shown(value: unknown): string {
   const text = JSON.stringify(value) ?? "absent";
-  return text.length > 80 ? `${text.slice(0, 80)}…` : text;
+  return text.length > 140 ? `${text.slice(0, 140)}…` : text;
 }
 
 function isBranch(value: unknown): value is Record<string, unknown> {
@@ -13,16 +13,19 @@ export interface Difference {
   found: string;
 }
 
-/** The first place at which two JSON values differ; null if they are equal. */
-export function firstDifference(stated: unknown, found: unknown, path = ""): Difference | null {
+/** Each place at which two JSON values differ. */
+export function* differences(stated: unknown, found: unknown, path = ""): Generator<Difference, undefined> {
   if (!isBranch(stated) || !isBranch(found) || Array.isArray(stated) !== Array.isArray(found)) {
-    return stated === found ? null : { path, stated: shown(stated), found: shown(found) };
+    if (stated !== found) yield { path, stated: shown(stated), found: shown(found) };
+    return;
   }
   const own = (branch: Record<string, unknown>, key: string) =>
     Object.hasOwn(branch, key) ? branch[key] : undefined;
   for (const key of new Set([...Object.keys(stated), ...Object.keys(found)])) {
-    const difference = firstDifference(own(stated, key), own(found, key), path ? `${path}.${key}` : key);
-    if (difference) return difference;
+    yield* differences(own(stated, key), own(found, key), path ? `${path}.${key}` : key);
   }
-  return null;
+}
+
+export function firstDifference(stated: unknown, found: unknown): Difference | null {
+  return differences(stated, found).next().value ?? null;
 }

@@ -7,7 +7,8 @@ export const FORMAT = 1;
 /** In the form that `sha256sum --check` reads. Its own digest is the archive's root. */
 export const MANIFEST = "manifest.sha256";
 
-export const MOST_FILE_BYTES = 64 * 2 ** 20;
+/** Writer and reader share these. One record must fit in a file, and Node.js holds no text over 512 MiB. */
+export const MOST_FILE_BYTES = 500 * 2 ** 20;
 export const MOST_FILES = 200_000;
 
 const text = z.string();

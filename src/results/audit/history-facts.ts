@@ -30,6 +30,7 @@ const admitted = z.object({ id: text, slot: whole, instructionDigest: text });
 const frozen = z.object({ winner: text, instructionDigest: text });
 const signed = z.object({ id: text, by: text, decision: z.looseObject({ kind: text }) });
 const receipt = z.object({ decisions: whole, refusal: text.nullable() });
+const finished = z.object({ provenanceDigest: text, unansweredCalls: whole.optional() });
 const kinded = z.object({ kind: text });
 
 export type Score = z.infer<typeof scored>;
@@ -46,8 +47,8 @@ export class HistoryFacts {
   readonly admitted: (z.infer<typeof admitted> & { round: number })[] = [];
   readonly trainScores: [candidate: string, score: number | null][] = [];
   readonly freezes: z.infer<typeof frozen>[] = [];
-  /** The digest of the result's `provenance`, from each `finish`. */
-  readonly provenances: string[] = [];
+  /** What each `finish` pinned. */
+  readonly finishes: z.infer<typeof finished>[] = [];
   readonly decisions = new Map<
     string,
     { signed: z.infer<typeof signed>; receipt?: z.infer<typeof receipt> }
@@ -93,7 +94,7 @@ function noteResult(said: HistoryFacts, name: string, input: unknown, result: un
   } else if (name === "freeze") {
     said.freezes.push(frozen.parse(result));
   } else if (name === "finish") {
-    said.provenances.push(z.object({ provenanceDigest: text }).parse(result).provenanceDigest);
+    said.finishes.push(finished.parse(result));
   }
 }
 

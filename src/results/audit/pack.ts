@@ -3,8 +3,17 @@ import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import tar from "tar-stream";
 import { digest } from "../../core/digest.js";
+import { InputError } from "../../core/errors.js";
+import { count } from "../../core/figures.js";
 import type { ArchiveFile } from "./contents.js";
-import { MANIFEST } from "./format.js";
+import { MANIFEST, MOST_FILE_BYTES, MOST_FILES } from "./format.js";
+
+function tooLarge(path: string): InputError {
+  return new InputError(
+    `The run does not fit in an archive: at ${path} it passes ${MOST_FILE_BYTES / 2 ** 20} MiB a file or ${count(MOST_FILES, "file")}.\n` +
+      "`pawl export --format jsonl` writes its episodes, and `pawl replay` checks them.",
+  );
+}
 
 /** Writes the files and their manifest as a gzipped tar, and returns the root digest. */
 export async function pack(files: AsyncIterable<ArchiveFile>, out: Writable): Promise<string> {
@@ -18,8 +27,10 @@ export async function pack(files: AsyncIterable<ArchiveFile>, out: Writable): Pr
 
   async function fill(): Promise<string> {
     let manifest = "";
+    let added = 0;
     for await (const { path, content } of files) {
       const bytes = Buffer.from(content);
+      if (bytes.length > MOST_FILE_BYTES || ++added >= MOST_FILES) throw tooLarge(path);
       manifest += `${digest(bytes)}  ${path}\n`;
       await add(path, bytes);
     }

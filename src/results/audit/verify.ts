@@ -34,6 +34,8 @@ export interface ClaimResult {
   places: string[];
   /** How many more of those there are. */
   more: number;
+  /** Figures and sentences that were corrected since the archive was written, and what the claim does not cover. */
+  notes: string[];
 }
 
 export interface Verification {
@@ -55,7 +57,15 @@ async function checkClaim(
     return null;
   });
   const result = (status: ClaimResult["status"], { first, count }: Notes): ClaimResult => {
-    return { id, statement, status, checked, places: first, more: count - first.length };
+    return {
+      id,
+      statement,
+      status,
+      checked,
+      places: first,
+      more: count - first.length,
+      notes: findings.notes.first,
+    };
   };
   if (findings.failures.count > 0) return result("failed", findings.failures);
   return result(findings.gaps.count > 0 ? "open" : "ok", findings.gaps);

@@ -1,5 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import { ROLES } from "../../core/experiment.js";
+import { printable } from "../../core/terminal.js";
 import { listCandidates } from "../../store/candidates.js";
 import { type EpisodeFilter, type EpisodeRecord, eachEpisode, findOutcome } from "../../store/episodes.js";
 import type { Store } from "../../store/tables.js";
@@ -81,16 +82,18 @@ async function* rowsOf({ store, runId, scripted }: Source, filter: EpisodeFilter
 export async function* jsonLines(source: Source, filter: EpisodeFilter): AsyncGenerator<string> {
   for await (const { row, outcome } of rowsOf(source, filter)) {
     const { labels, checks, unchecked, breakdown, transcript } = outcome ?? {};
-    yield `${JSON.stringify({ ...row, labels, checks, unchecked, breakdown, transcript })}\n`;
+    yield `${printable(JSON.stringify({ ...row, labels, checks, unchecked, breakdown, transcript }))}\n`;
   }
 }
 
 /**
- * A line of CSV in which no cell is a formula. Some spreadsheets trim a cell before they look at it, and
+ * A line of CSV in which no cell is a formula or acts on a terminal.
+ * Some spreadsheets trim a cell before they look at it, and
  * some split lines at `;` or a tab whatever the quotes, so a sign is disarmed in those places too.
  */
 export function csvLine(cells: readonly unknown[]): string {
-  const string = (text: string): string => text.replace(/(^\s+|[;\t\r\n][\s"]*)(?=[=+\-@＝＋－＠])/g, "$1'");
+  const string = (text: string): string =>
+    text.replace(/[^\r]+/g, printable).replace(/(^\s+|[;\t\r\n][\s"]*)(?=[=+\-@＝＋－＠])/g, "$1'");
   return stringify([cells], {
     escape_formulas: true,
     quoted_match: /[;\t]/,

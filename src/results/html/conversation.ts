@@ -1,6 +1,5 @@
-import type { Answer, ToolCall } from "../../core/chat.js";
+import type { ToolCall } from "../../core/chat.js";
 import type { Message, ToolResult, Turn } from "../../core/transcript.js";
-import type { Step } from "../../store/journals.js";
 import type { Medium } from "./document.js";
 import { indented } from "./json-layout.js";
 import { type Html, html, type Part, whole } from "./markup.js";
@@ -41,18 +40,4 @@ export function conversation(transcript: readonly Turn[], medium: Medium): Html 
     return html`<li class="${from}"><span class="speaker">${from}</span><div>${text && html`<div class="text said">${fitted(text, medium)}</div>`}${answered}${others}</div></li>`;
   });
   return html`<ol class="conversation">${items}</ol>`;
-}
-
-/** An unfinished episode has no transcript, only its journal: the models' own replies and the tools' results. */
-export function turnsSoFar(steps: readonly Step[]): Turn[] {
-  return steps.flatMap(({ kind, reply }): Turn[] => {
-    if (kind === "sandbox" || kind === "read" || kind === "write") {
-      const result: string = JSON.parse(reply);
-      const call = { caller: "agent", callId: "", name: "tool result" } as const;
-      return [{ from: "tool", ...call, result, error: false, write: kind === "write" }];
-    }
-    const answer: Answer = JSON.parse(reply);
-    if (answer.kind !== "reply" || (kind !== "target" && kind !== "simulator")) return [];
-    return [{ from: kind === "target" ? "agent" : "customer", text: answer.text, calls: answer.calls }];
-  });
 }

@@ -1,5 +1,6 @@
 import { count, dollars } from "../../core/figures.js";
 import type { Outcome } from "../../core/outcome.js";
+import { turnsSoFar } from "../../episode/turns-so-far.js";
 import { type EpisodeRecord, findEpisode, findOutcome } from "../../store/episodes.js";
 import { findJournal, readJournal } from "../../store/journals.js";
 import { isOver, type Run } from "../../store/runs.js";
@@ -7,7 +8,7 @@ import type { Store } from "../../store/tables.js";
 import { total } from "../result-cost.js";
 import { showHold } from "../status.js";
 import { outcomeTag } from "./cells.js";
-import { conversation, fitted, turnsSoFar } from "./conversation.js";
+import { conversation, fitted } from "./conversation.js";
 import type { Medium } from "./document.js";
 import { indented } from "./json-layout.js";
 import { type Html, html, prose, words } from "./markup.js";
@@ -56,13 +57,12 @@ async function unfinished(
   medium: Medium,
 ): Promise<Html> {
   const journal = await findJournal(store, run.id, id);
-  const steps = (await readJournal(store, run.id, id)).steps.filter(
-    ({ restart }) => restart === journal?.restart,
-  );
+  const recorded = await readJournal(store, run.id, id);
+  const steps = recorded.steps.filter(({ restart }) => restart === journal?.restart);
   const shown = hold && showHold(hold, run.id, id);
   return html`<div><p class="aside">${steps.length === 0 ? "No step has been recorded." : `Its journal so far: ${count(steps.length, "step")}.`}</p>
     ${shown && html`<div class="breakdown"><p class="text">${shown.message}</p>${!isOver(run) && html`<p class="text">${prose(shown.way_out)}</p>`}</div>`}
-    </div>${conversation(turnsSoFar(steps), medium)}`;
+    </div>${conversation(turnsSoFar({ steps, sends: recorded.sends }), medium)}`;
 }
 
 /** What a cell opens: the reward's breakdown and the conversation. */

@@ -1,6 +1,7 @@
 import { count, dollars, percent } from "../../core/figures.js";
 import type { Result } from "../result.js";
 import { warningsOf } from "../result-caveats.js";
+import { endingLines } from "../result-endings.js";
 import { powerSentence } from "../stats/power.js";
 import { STATE_WORDS, type Status } from "../status.js";
 import { sizeOf } from "../summary.js";
@@ -134,6 +135,7 @@ export function verdict(view: RunView, holds: Part): Html {
     <p class="about"><b>${result.run_id}</b> <span>${result.provenance.benchmark}</span> <span>${time(result.times.created_at)} UTC</span> ${stateTag(status)}</p>
     <h1 id="headline" class="${tone}">${headline}</h1>
     <p class="sentence">${prose(sentence)}</p>
+    ${endingLines(result.test?.comparison).map((line) => html`<p class="sentence"><span class="tag caution">caution</span> ${prose(line)}</p>`)}
     ${holds}
     <div class="first" id="cards">${scoresCard(view) ?? progressCard(view)}${factsCard(view)}</div>
     ${warnings.length > 0 && html`<ul class="warnings" id="warnings" aria-label="Warnings">${warnings.map((text) => html`<li>${prose(text)}</li>`)}</ul>`}

@@ -1,6 +1,7 @@
 import { digest } from "../../../core/digest.js";
 import { count } from "../../../core/figures.js";
 import { BASELINE } from "../../../core/optimiser.js";
+import { rulesOf } from "../../../core/rules.js";
 import { proposalJournal } from "../../../search/proposals.js";
 import { listRecordedJournals } from "../../../store/archive.js";
 import { listCandidates } from "../../../store/candidates.js";
@@ -142,8 +143,14 @@ export const recordsMatch: Claim = {
     if (history.starts.length === 0) findings.missing("spec.json: no history has its digest");
     if (history.starts.some((start) => start.specDigest !== spec))
       findings.fail("spec.json does not match the digest in history");
-    if (history.provenances.some((pinned) => pinned !== provenanceDigest(run)))
-      findings.fail("experiment.json: its models or limits do not match the digest in history");
+    if (history.finishes.some((pinned) => pinned.provenanceDigest !== provenanceDigest(run)))
+      findings.fail("experiment.json: its models, limits or endpoints do not match the digest in history");
+    if (history.finishes.length === 0)
+      findings.notes.add(
+        "Not checked: the models, limits and endpoints, which history pins when a run ends.",
+      );
+    else if (!rulesOf(run.experiment).pinsEndpoints)
+      findings.notes.add("Not checked: the endpoints, which this run's history does not pin.");
     await checkInstructions(archive, history, findings);
     const journals = await checkProposals(archive, history, findings);
     const proposals = journals.size;

@@ -1,41 +1,16 @@
 import { count } from "../../../core/figures.js";
 import { BASELINE } from "../../../core/optimiser.js";
-import { summarise } from "../../../episode/summary.js";
 import { rank, TIE } from "../../../search/optimisers/opro/ranking.js";
 import type { ScoreTable } from "../../../search/optimisers/opro/selection.js";
 import { selectionFor } from "../../../search/optimisers/opro/selections.js";
 import { finalsGrid, searchSize, trainMeans } from "../../../search/stages.js";
 import { listCandidates } from "../../../store/candidates.js";
-import { eachEpisode, findOutcome } from "../../../store/episodes.js";
 import { readMeans } from "../../../store/evaluations.js";
 import { listEvents } from "../../../store/events.js";
-import { readJournal } from "../../../store/journals.js";
-import { buildResult } from "../../result.js";
 import type { Claim, Findings } from "../claim.js";
-import { firstDifference } from "../difference.js";
 import type { HistoryFacts } from "../history-facts.js";
 import type { Archive } from "../load.js";
-
-/** The rows that scores are computed from say what their transcripts and journals say. */
-async function checkEpisodes({ store, run }: Archive, findings: Findings): Promise<void> {
-  for await (const { id, reward, termination, summary } of eachEpisode(store, run.id, { state: "done" })) {
-    const outcome = await findOutcome(store, run.id, id);
-    if (!outcome) {
-      findings.fail(`episode ${id}: it has no transcript to give its reward`);
-      continue;
-    }
-    const { steps } = await readJournal(store, run.id, id);
-    const found = { ...outcome, summary: summarise(outcome, steps, summary?.unreadableVerdicts ?? 0) };
-    const difference = firstDifference(
-      { reward, termination, summary },
-      { reward: found.reward, termination: found.termination, summary: found.summary },
-    );
-    if (difference)
-      findings.fail(
-        `episode ${id}: its ${difference.path} is ${difference.stated}, but its records give ${difference.found}`,
-      );
-  }
-}
+import { checkEpisodes, checkResult } from "./result.js";
 
 async function checkTrainScores(
   { store, run }: Archive,
@@ -106,34 +81,6 @@ async function checkWinner(
       findings.fail(`the winner is ${stated} in ${source}, but the episodes give ${winner}`);
   }
   return `the winner ${winner}`;
-}
-
-async function checkResult({ store, run, result }: Archive, findings: Findings): Promise<void> {
-  const built = await buildResult(store, run.id);
-  const difference = firstDifference(result, JSON.parse(JSON.stringify(built)));
-  if (difference) {
-    findings.fail(
-      `result.json: ${difference.path || "it"} is ${difference.stated}, but the records give ${difference.found}`,
-    );
-  }
-  const { trials, testTrials } = run.experiment.benchmark;
-  const planned = run.job.kind === "run" ? testTrials : trials;
-  const scores = built.test
-    ? [built.test.selected, built.test.baseline]
-    : built.evaluation
-      ? [built.evaluation]
-      : [];
-  if (scores.length === 0 && (run.job.kind === "eval" || run.splits.test.length > 0)) {
-    findings.missing("the sealed episodes have not all been played, so there is no test score");
-  }
-  for (const { candidate, tasks } of scores) {
-    for (const [task, { length }] of Object.entries(tasks)) {
-      if (length !== planned)
-        findings.fail(
-          `candidate ${candidate}: task ${task} has ${count(length, "sealed trial")}, not ${planned}`,
-        );
-    }
-  }
 }
 
 export const scoresFollow: Claim = {

@@ -1,0 +1,87 @@
+// The parts of the claim `scores` that do not depend on the optimiser.
+import { count } from "../../../core/figures.js";
+import { rulesOf } from "../../../core/rules.js";
+import { summarise } from "../../../episode/summary.js";
+import { eachEpisode, findOutcome } from "../../../store/episodes.js";
+import { readJournal } from "../../../store/journals.js";
+import { listUsage } from "../../../store/usage.js";
+import { asFirstRelease, FIRST_RESULT, FIRST_SUMMARY, withOnly } from "../../first-release.js";
+import { buildResult, type Result } from "../../result.js";
+import { sum } from "../../stats/mean.js";
+import type { Findings } from "../claim.js";
+import { differences, firstDifference } from "../difference.js";
+import type { Archive } from "../load.js";
+
+/** Whether a record may be the work of 0.1.0: its run is that old, and it has no field that was added since. */
+function isFromFirstRelease({ run }: Archive, shape: typeof FIRST_RESULT, record: unknown): boolean {
+  return rulesOf(run.experiment).acceptsFirstResults && !firstDifference(record, withOnly(shape, record));
+}
+
+/** The rows that scores are computed from say what their transcripts and journals say. */
+export async function checkEpisodes(archive: Archive, findings: Findings): Promise<void> {
+  const { store, run } = archive;
+  for await (const { id, reward, termination, summary } of eachEpisode(store, run.id, { state: "done" })) {
+    const outcome = await findOutcome(store, run.id, id);
+    if (!outcome) {
+      findings.fail(`episode ${id}: it has no transcript to give its reward`);
+      continue;
+    }
+    const { steps } = await readJournal(store, run.id, id);
+    const found = { ...outcome, summary: summarise(outcome, steps, summary?.unreadableVerdicts ?? 0) };
+    const difference = firstDifference(
+      { reward, termination, summary },
+      {
+        reward: found.reward,
+        termination: found.termination,
+        summary: isFromFirstRelease(archive, FIRST_SUMMARY, summary)
+          ? withOnly(FIRST_SUMMARY, found.summary)
+          : found.summary,
+      },
+    );
+    if (difference)
+      findings.fail(
+        `episode ${id}: its ${difference.path} is ${difference.stated}, but its records give ${difference.found}`,
+      );
+  }
+}
+
+/** What the archive's result.json must be. What Pawl has corrected since it was written is noted. */
+async function expectedResult(archive: Archive, built: Result, findings: Findings): Promise<unknown> {
+  const { store, run, result } = archive;
+  if (!firstDifference(result, built) || !isFromFirstRelease(archive, FIRST_RESULT, result)) return built;
+  const usage = await listUsage(store, run.id);
+  const { corrected, written } = asFirstRelease(built, sum(usage.map((row) => row.unanswered)));
+  for (const { path, stated, found } of differences(written, corrected)) {
+    findings.notes.add(`Corrected since: ${path} in result.json was ${stated}, and is now ${found}.`);
+  }
+  return written;
+}
+
+export async function checkResult(archive: Archive, findings: Findings): Promise<void> {
+  const { store, run, result } = archive;
+  const built: Result = JSON.parse(JSON.stringify(await buildResult(store, run.id)));
+  const difference = firstDifference(result, await expectedResult(archive, built, findings));
+  if (difference) {
+    findings.fail(
+      `result.json: ${difference.path || "it"} is ${difference.stated}, but the records give ${difference.found}`,
+    );
+  }
+  const { trials, testTrials } = run.experiment.benchmark;
+  const planned = run.job.kind === "run" ? testTrials : trials;
+  const scores = built.test
+    ? [built.test.selected, built.test.baseline]
+    : built.evaluation
+      ? [built.evaluation]
+      : [];
+  if (scores.length === 0 && (run.job.kind === "eval" || run.splits.test.length > 0)) {
+    findings.missing("the sealed episodes have not all been played, so there is no test score");
+  }
+  for (const { candidate, tasks } of scores) {
+    for (const [task, { length }] of Object.entries(tasks)) {
+      if (length !== planned)
+        findings.fail(
+          `candidate ${candidate}: task ${task} has ${count(length, "sealed trial")}, not ${planned}`,
+        );
+    }
+  }
+}

@@ -1,0 +1,78 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { scoresFollow } from "../../src/results/audit/claims/scores.js";
+import { spendAddsUp } from "../../src/results/audit/claims/spend.js";
+import { verifyArchive } from "../../src/results/audit/verify.js";
+import { asFirstRelease } from "../../src/results/first-release.js";
+import { buildResult } from "../../src/results/result.js";
+import { storeRun, temporaryStore } from "../result/stored-run.js";
+import { ROOT } from "../support/pawl.js";
+import { Forgery, GIB, placesOf } from "./archive.js";
+
+const folder = mkdtempSync(join(tmpdir(), "pawl-first-release-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+execFileSync("tar", ["-xzf", join(ROOT, "test", "release", "0.1.0.tar.gz"), "-C", folder]);
+
+async function verify(forge: (archive: Forgery) => unknown) {
+  const archive = await Forgery.of(join(folder, "desk.audit.tar.gz"));
+  forge(archive);
+  const file = await archive.seal(join(folder, "forged.tar.gz"));
+  const { claims } = await verifyArchive(file, GIB, [scoresFollow, spendAddsUp]);
+  return { failed: placesOf(claims, "failed"), notes: claims.flatMap(({ notes }) => notes).join("\n") };
+}
+
+test("an archive of 0.1.0 verifies, and what was reworded or cannot be checked is named", async () => {
+  const { failed, notes } = await verify(() => {});
+  expect(failed).toEqual({});
+  expect(notes).toMatch(
+    /Corrected since: caveats.\d+ .* no quote for production.* not a price for production/,
+  );
+  expect(notes).toContain("Not checked: the number of unanswered calls");
+});
+
+test.for<[string, (result: ReturnType<Forgery["json"]>) => unknown]>([
+  ["test.selected.pass_at_1 is 0.123", ({ test }) => Object.assign(test.selected, { pass_at_1: 0.123 })],
+  ["episodes.unscored is absent", ({ episodes }) => Object.assign(episodes, { unscored: undefined })],
+  ["caveats.0 is", ({ caveats }) => caveats.shift()],
+  ["test.sentence is", ({ test }) => Object.assign(test, { sentence: "The winner is perfect." })],
+  ["incidents.unanswered_calls is -7", ({ incidents }) => Object.assign(incidents, { unanswered_calls: -7 })],
+  ["but the records give", (result) => Object.assign(result, { endorsed: true })],
+])("a forged or removed field still fails: %s", async ([place, change]) => {
+  expect((await verify((archive) => archive.edit("result.json", change))).failed.scores).toContain(place);
+});
+
+test("0.1.0's negative count of unanswered calls is corrected, as far as overflows explain it", async () => {
+  const { failed, notes } = await verify((archive) => {
+    archive.change(
+      "usage",
+      (row) => row.role === "target",
+      () => ({ unanswered: -7 }),
+    );
+    archive.edit("result.json", ({ incidents }) => Object.assign(incidents, { unanswered_calls: -7 }));
+  });
+  expect(notes).toContain("incidents.unanswered_calls in result.json was -7, and is now 0");
+  expect(failed).toEqual({ spend: "usage: the target has -7 unanswered calls, which cannot be" });
+});
+
+test("a field or a caveat that is added, at any depth, is no part of what 0.1.0 wrote", async () => {
+  const { store } = await temporaryStore();
+  await storeRun(store, "r", { sealed: { c0: "00 10", c1: "11 1?" }, train: { c0: "0 1" } });
+  const result = await buildResult(store, "r");
+  const later = structuredClone(result);
+  const { provenance, test, search, candidates, usage } = later;
+  const places = [
+    later,
+    provenance,
+    provenance.models.target,
+    test?.selected.failures[0],
+    search?.train.baseline,
+    candidates?.[0],
+    usage.judge,
+  ];
+  for (const place of places) Object.assign(place as object, { added: 1 });
+  later.caveats.unshift("Something new.");
+  expect(asFirstRelease(later, 0)).toEqual(asFirstRelease(result, 0));
+});
