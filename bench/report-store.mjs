@@ -118,7 +118,12 @@ export async function storeLargeRun(store, id, options) {
   };
   const onTrain = (candidate, tasks) => ({ candidates: [candidate], tasks, trials: [0], split: "train" });
 
-  await createRun(store, { id, spec, experiment: experimentOf(size), baseline: instruction() });
+  await createRun(store, {
+    id,
+    spec,
+    experiment: experimentOf(size),
+    baseline: { instruction: instruction() },
+  });
   let best = { id: "c0", score: -1 };
   for (let round = 0; round <= rounds; round++) {
     await store.transaction().execute(async (change) => {

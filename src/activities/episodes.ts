@@ -5,11 +5,11 @@ import { type Held, PERMANENT_FAULT } from "../core/workflow-protocol.js";
 import type { WorkerContext } from "../episode/attempt.js";
 import { playEpisode } from "../episode/play.js";
 import type { createAdmission } from "../search/admission.js";
-import { isCutShort } from "../search/stages.js";
 import { unscoredHold } from "../search/unscored.js";
 import { type EpisodeRecord, findEpisode, IDLE } from "../store/episodes.js";
 import { findEvaluation, listUnreported, markReported } from "../store/evaluations.js";
 import type { Run } from "../store/runs.js";
+import { isCutShort } from "../store/runs.js";
 
 /** At up to 6 events an episode, a page's history stays well under 10,000. */
 const PAGE = 1_000;

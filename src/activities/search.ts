@@ -2,9 +2,11 @@ import { type Hold, HoldError } from "../core/hold.js";
 import type { Held } from "../core/workflow-protocol.js";
 import type { WorkerContext } from "../episode/attempt.js";
 import { announceHold } from "../search/decisions.js";
-import { admitCandidates, type ProposalSlot, type Proposed, propose } from "../search/proposals.js";
+import { freezeWinner, listFinals, listSealed } from "../search/freeze.js";
+import { type Proposed, propose } from "../search/proposals.js";
 import { closeRound, nextMove } from "../search/rounds.js";
-import { freezeWinner, listFinals, listSealed, listStage } from "../search/stages.js";
+import { admitCandidates, listStage } from "../search/stages.js";
+import type { ProposalSlot } from "../search/trace.js";
 
 export type ProposeResult = ({ kind: "proposed" } & Proposed) | Held | { kind: "skipped" };
 

@@ -38,7 +38,7 @@ async function filesAreCurrent(store: Store, run: Run, result: Result): Promise<
   return (
     existsSync(join(outputFolder(run), "report.html")) &&
     (await read("result.json")) === resultText(result) &&
-    (await read("instruction.txt")) === `${winner?.instruction}\n`
+    (await read("instruction.txt")) === `${winner?.parts.instruction}\n`
   );
 }
 

@@ -1,4 +1,5 @@
 import { type Experiment, ROLES, type Role } from "../core/experiment.js";
+import type { SearchPlan } from "../core/optimiser.js";
 import { costAt, priceOf } from "../experiment/prices.js";
 import { ROLE_NAMES } from "../experiment/roles.js";
 import { listed } from "../experiment/schema-problems.js";
@@ -8,27 +9,24 @@ export interface Workload {
   /** The share of episodes that a judge grades. */
   judged: number;
   proposals: number;
+  requestTokens: SearchPlan["requestTokens"];
 }
 
 /** Assumed, not measured: tokens in and out per episode, which put a GPT-4.1 conversation at the usual $0.14. */
 const EPISODE_TOKENS = { target: [50_000, 1000], simulator: [12_000, 500], judge: [5000, 300] } as const;
-const INSTRUCTION_TOKENS = 500;
-const CHARACTERS_PER_TOKEN = 4;
 
 // Not toLocaleString, whose first call loads locale data while `--plan` is waited for.
 export const count = (value: number): string => String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
 export const dollars = (value: number): string => `$${value < 100 ? value.toFixed(2) : count(value)}`;
 
-function useOf(role: Role, { algorithm }: Experiment, { episodes, judged, proposals }: Workload) {
+function useOf(role: Role, { episodes, judged, proposals, requestTokens }: Workload) {
   if (role !== "optimiser") {
     const [prompt, completion] = EPISODE_TOKENS[role];
     return role === "judge"
       ? { prompt, completion, times: episodes * judged, each: "a judged episode" }
       : { prompt, completion, times: episodes, each: "an episode" };
   }
-  const shown = Math.min(algorithm.historySize, proposals);
-  const prompt = algorithm.maxEvidenceChars / CHARACTERS_PER_TOKEN + shown * INSTRUCTION_TOKENS;
-  return { prompt, completion: 2 * INSTRUCTION_TOKENS, times: proposals, each: "a proposal" };
+  return { ...requestTokens, times: proposals, each: "a proposal" };
 }
 
 /** What the workload may cost, role by role with its assumptions. A role with no price is never counted as free. */
@@ -38,7 +36,7 @@ export async function costLines(experiment: Experiment, workload: Workload): Pro
   let total = 0;
   for (const role of ROLES) {
     const model = experiment.models[role];
-    const use = useOf(role, experiment, workload);
+    const use = useOf(role, workload);
     if (!model || use.times === 0) continue;
     const { label } = ROLE_NAMES[role];
     const price = await priceOf(model);

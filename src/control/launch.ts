@@ -5,12 +5,14 @@ import { provenanceChanges, providerFor } from "../benchmarks/registry.js";
 import type { Benchmark, Host } from "../core/benchmark.js";
 import { InputError, messageOf } from "../core/errors.js";
 import type { Experiment, Role } from "../core/experiment.js";
+import type { Parts } from "../core/optimiser.js";
 import { pawlVersion } from "../core/version.js";
 import { amendExperiment } from "../experiment/amend.js";
 import { readKeys } from "../experiment/keys.js";
-import { checkInheritance, inherit } from "../search/inherit.js";
+import { checkInheritance, inheritedState } from "../search/inherit.js";
 import { findCandidate } from "../store/candidates.js";
 import { addEvent } from "../store/events.js";
+import { inherit } from "../store/inherit.js";
 import {
   changeRun,
   createRun,
@@ -71,7 +73,7 @@ export function makeOutputFolder(folder: string): void {
 async function instructionFrom(
   store: Store,
   from: string,
-): Promise<{ run: string; candidate: string; text: string }> {
+): Promise<{ run: string; candidate: string; parts: Parts }> {
   const [run = "", named] = from.split(":");
   const candidate = named ?? (await getRun(store, run)).winner;
   if (candidate === null) {
@@ -80,7 +82,7 @@ async function instructionFrom(
     );
   }
   const found = await findCandidate(store, (await getRun(store, run)).id, candidate);
-  if (found) return { run, candidate, text: found.instruction };
+  if (found) return { run, candidate, parts: found.parts };
   throw new InputError(
     `The run ${run} has no candidate ${candidate}.\n\`pawl report ${run}\` shows those that it has.`,
   );
@@ -99,7 +101,7 @@ export async function draftRun(
   const run: NewRun = {
     id,
     experiment,
-    baseline: scored?.text ?? experiment.agent.instruction ?? benchmark.defaultInstruction,
+    baseline: scored?.parts ?? { instruction: experiment.agent.instruction ?? benchmark.defaultInstruction },
     spec: {
       job,
       splits: layout.splits,
@@ -113,7 +115,10 @@ export async function draftRun(
       rules: experiment.rules,
     },
   };
-  if (origin.from && job.kind === "run") await checkInheritance(store, run, origin.from);
+  if (origin.from && job.kind === "run") {
+    await checkInheritance(store, run, origin.from);
+    run.spec.inheritedState = await inheritedState(store, experiment, origin.from);
+  }
   return run;
 }
 

@@ -8,7 +8,7 @@ import { ROLE_NAMES } from "../experiment/roles.js";
 import { SPLITS } from "../experiment/splits.js";
 import { withValue } from "../experiment/tree.js";
 import { powerSentence } from "../results/stats/power.js";
-import { episodesOf, mostEpisodes, tasksOf } from "../search/size.js";
+import { episodesOf, mostEpisodes, planSearch, tasksOf } from "../search/size.js";
 import { costLines, count } from "./estimate.js";
 import { SEAMS } from "./seams.js";
 
@@ -56,8 +56,8 @@ export async function planText({ experiment, survey, layout, job, notes }: Plan)
   const parts = Object.entries(episodesOf(experiment, splits, job)).filter(([, most]) => most > 0);
   const tasks = new Set(tasksOf(splits, job));
   const judged = survey.pool.filter(({ id, needsJudge }) => needsJudge && tasks.has(id)).length / tasks.size;
-  const proposals =
-    job.kind === "run" ? experiment.algorithm.rounds * experiment.algorithm.candidatesPerRound : 0;
+  const { requests, requestTokens } = planSearch(experiment, splits);
+  const proposals = job.kind === "run" ? requests : 0;
   const shares =
     parts.length > 1 ? ` (${parts.map(([part, most]) => `${count(most)} for ${part}`).join(", ")})` : "";
   const sections = [
@@ -66,7 +66,7 @@ export async function planText({ experiment, survey, layout, job, notes }: Plan)
     [
       `Tasks: ${SPLITS.map((split) => `${split}=${splits[split].length}`).join(", ")}, from a pool of ${count(survey.pool.length)}.`,
       `Episodes: at most ${count(episodes)}${shares}.`,
-      ...(await costLines(experiment, { episodes, judged, proposals })),
+      ...(await costLines(experiment, { episodes, judged, proposals, requestTokens })),
     ],
     [
       officialLine(layout.unofficial, job),

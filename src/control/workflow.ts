@@ -3,9 +3,8 @@ import { userInfo } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Client, ServiceError, WorkflowNotFoundError } from "@temporalio/client";
 import { awakeMs } from "../core/clock.js";
-import { digest } from "../core/digest.js";
 import { InputError, messageOf } from "../core/errors.js";
-import { BASELINE } from "../core/optimiser.js";
+import { BASELINE, partsDigest } from "../core/optimiser.js";
 import type { Temporal } from "../core/temporal.js";
 import {
   DECIDE,
@@ -91,7 +90,7 @@ export async function ensureWorkflow(
   const baseline = await findCandidate(store, run.id, BASELINE);
   const start = {
     specDigest: await specDigest(store, run.id),
-    baselineDigest: digest(baseline?.instruction ?? ""),
+    baselineDigest: baseline ? partsDigest(baseline.parts) : "",
   };
   const input: EvolutionInput = { runId: run.id, decisions: run.decisions, start };
   await client.workflow.start("evolution", {

@@ -1,13 +1,24 @@
-import type { Answer, ChatRequest, ToolSchema } from "./chat.js";
+import type { Answer, ChatRequest } from "./chat.js";
+import { digest } from "./digest.js";
 import type { Algorithm } from "./experiment.js";
 import type { Options } from "./options.js";
-import type { Means, Outcome } from "./outcome.js";
+import type { Briefing, Means, Outcome } from "./outcome.js";
 import type { Rules } from "./rules.js";
 
 export const BASELINE = "c0";
 
 /** A candidate's named texts. A tool's description is the part `tool:<name>`. */
 export type Parts = { instruction: string } & Record<string, string>;
+
+/** Equal for parts that differ only in their order, or in the space around the instruction. */
+export function partsKey({ instruction, ...others }: Parts): string {
+  return JSON.stringify([instruction.trim(), Object.entries(others).sort(([a], [b]) => (a < b ? -1 : 1))]);
+}
+
+/** What history keeps of a candidate. For an instruction alone, it is the digest of that text. */
+export function partsDigest(parts: Parts): string {
+  return digest(Object.keys(parts).length === 1 ? parts.instruction : partsKey(parts));
+}
 
 export interface Candidate {
   /** `c0` is the baseline, then `c1` and so on. */
@@ -37,12 +48,6 @@ export interface Played extends Trial {
 
 /** A train episode as an optimiser may see it. Checks and labels are empty unless `feedback` is `checks`. */
 export type Evidence = Pick<Outcome, "reward" | "termination" | "transcript" | "checks" | "labels">;
-
-/** What the Target is shown beside a candidate. */
-export interface Briefing {
-  policy: string;
-  tools: ToolSchema[];
-}
 
 export interface Question {
   request: ChatRequest;
@@ -149,3 +154,5 @@ export interface Optimiser<State = unknown> {
   /** Its part of the result, as `search.<name>`. */
   report?(search: SearchSoFar, state: State): unknown;
 }
+
+export type { Briefing };

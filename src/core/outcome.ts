@@ -1,3 +1,4 @@
+import type { ToolSchema } from "./chat.js";
 import type { Turn } from "./transcript.js";
 
 export type Termination =
@@ -38,6 +39,12 @@ export interface Check {
   evidence: string;
 }
 
+/** What the Target is shown beside a candidate. */
+export interface Briefing {
+  policy: string;
+  tools: ToolSchema[];
+}
+
 export interface Outcome {
   /** Null is unscored. */
   reward: number | null;
@@ -54,6 +61,8 @@ export interface Outcome {
   handedOver?: boolean;
   /** The engine's own record of the reward, such as τ²'s `RewardInfo`. */
   breakdown: unknown;
+  /** Pawl adds this to the baseline's first train episodes, for the optimiser. */
+  briefing?: Briefing;
 }
 
 /** A full reward, within τ²'s tolerance. An unscored episode has not passed. */

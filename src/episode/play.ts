@@ -10,6 +10,7 @@ import { addOutcome, type EpisodeRecord, findEpisode, IDLE, updateEpisode } from
 import { addEvent } from "../store/events.js";
 import { ClaimLost, journalDigest, readJournal, restartJournal } from "../store/journals.js";
 import { type Attempt, Stopped, StoreFailure, type WorkerContext, withAttempt } from "./attempt.js";
+import { withBriefing } from "./briefing.js";
 import { createEpisode } from "./episode.js";
 import { Journal, JournalMismatch } from "./journal.js";
 import { createRecorder } from "./recorder.js";
@@ -61,13 +62,15 @@ async function play(attempt: Attempt, benchmark: Benchmark, record: EpisodeRecor
   const setting = {
     experiment: run.experiment,
     record,
-    instruction: candidate?.instruction ?? "",
+    instruction: candidate?.parts.instruction ?? "",
     nonce: run.nonce,
     restart,
     onUnreadableVerdict: () => void unreadableVerdicts++,
   };
   const episode = createEpisode(setting, journal, createRecorder(attempt, gateway, before));
-  const outcome = await (record.candidate === IDLE ? benchmark.playIdle(episode) : benchmark.play(episode));
+  const outcome = await withBriefing(run, record, episode, (played) =>
+    record.candidate === IDLE ? benchmark.playIdle(played) : benchmark.play(played),
+  );
   if (outcome.reward !== null && !(outcome.reward >= 0 && outcome.reward <= 1)) {
     throw new Error(`the benchmark gave the reward ${outcome.reward}, which is not between 0 and 1`);
   }

@@ -97,6 +97,13 @@ export function layOut(seams: Seams, experiment: Experiment, survey: Survey, job
     ),
     ...at("judge", judgeProblem(experiment, survey, wording)),
   ];
+  const { maxMetricCalls } = experiment.algorithm;
+  const baseline = splits.train.length * benchmark.trials;
+  if (job.kind === "run" && maxMetricCalls !== null && maxMetricCalls < baseline) {
+    problems.push(
+      `${shownPath(experiment.file)}  algorithm.max_metric_calls is ${maxMetricCalls}, but the baseline alone plays ${baseline} train episodes.\nRaise it, or take fewer train tasks or trials.`,
+    );
+  }
   if (problems.length > 0) throw new InputError(problems);
 
   const native = new Set(survey.nativeTest);

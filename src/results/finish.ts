@@ -40,7 +40,7 @@ export async function writeResultFiles(store: Store, run: Run, result: Result): 
   try {
     await mkdir(folder, { recursive: true });
     if (report) await writeFileAtomic(join(folder, "report.html"), report);
-    await writeFileAtomic(join(folder, "instruction.txt"), `${winner?.instruction}\n`);
+    await writeFileAtomic(join(folder, "instruction.txt"), `${winner?.parts.instruction}\n`);
     await writeFileAtomic(join(folder, "result.json"), resultText(result));
   } catch (error) {
     throw new SetupError(

@@ -43,7 +43,8 @@ export function warningsOf(result: Facts): string[] {
     episodes.unreadable_verdicts > 0 &&
       `The judge gave ${count(episodes.unreadable_verdicts, "answer")} with missing or unreadable verdicts. ` +
         "None counted as a pass.",
-    result.search?.selection === "full" &&
+    result.search?.algorithm === "opro" &&
+      result.search.selection === "full" &&
       splits.dev.length > 0 &&
       "The dev split was not used: only `algorithm.selection: race` picks its winner there.",
   );

@@ -1,10 +1,11 @@
 import { BASELINE } from "../core/optimiser.js";
-import { selectionFor } from "../search/optimisers/opro/selections.js";
+import { listedFinals } from "../search/freeze.js";
 import { quoteFinder } from "../search/optimisers/quotes.js";
-import { finalsGrid, searchSize } from "../search/stages.js";
+import { trialsFrom } from "../search/optimisers/scores.js";
+import { readSearchSoFar } from "../search/record.js";
 import { listCandidates } from "../store/candidates.js";
 import { eachEpisode, IDLE } from "../store/episodes.js";
-import { findEvaluation } from "../store/evaluations.js";
+import { listProposals } from "../store/proposals.js";
 import type { Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
 import { estimateOf, type Idle, readEpisodesByTask } from "./result-score.js";
@@ -19,14 +20,14 @@ export interface Counts {
 export async function countEpisodes(store: Store, runId: string): Promise<Counts> {
   const episodes = { done: 0, inherited: 0, unscored: 0, unreadable_verdicts: 0 };
   const counts: Counts = { episodes, train: new Map() };
-  for await (const { candidate, phase, state, reward, origin, summary } of eachEpisode(store, runId)) {
+  for await (const { candidate, phase, split, state, reward, origin, summary } of eachEpisode(store, runId)) {
     if (candidate === IDLE || state !== "done") continue;
     const unscored = Number(reward === null);
     episodes.done++;
     episodes.inherited += Number(origin !== null);
     episodes.unscored += unscored;
     episodes.unreadable_verdicts += summary?.unreadableVerdicts ?? 0;
-    if (phase === "search") {
+    if (phase === "search" && split === "train") {
       const before = counts.train.get(candidate) ?? { done: 0, unscored: 0 };
       counts.train.set(candidate, { done: before.done + 1, unscored: before.unscored + unscored });
     }
@@ -36,36 +37,25 @@ export async function countEpisodes(store: Store, runId: string): Promise<Counts
 
 export async function readCandidates(store: Store, run: Run, counts: Counts): Promise<CandidateResult[]> {
   const quotesIn = quoteFinder(run.trainIdentifiers);
-  return (await listCandidates(store, run.id)).map(({ id, round, instruction, trainScore }) => ({
+  return (await listCandidates(store, run.id)).map(({ id, round, parts, parents, change, trainScore }) => ({
     id,
     round,
-    instruction,
+    instruction: parts.instruction,
+    parts,
+    parents,
+    change,
     train_score: trainScore,
     train_episodes: counts.train.get(id)?.done ?? 0,
     train_unscored: counts.train.get(id)?.unscored ?? 0,
-    quotes: quotesIn(instruction),
+    quotes: quotesIn(Object.values(parts).join("\n")),
   }));
 }
 
 /** The finals that picked the winner. Finals episodes inherited with `--from` may belong to other finals. */
-async function readFinals(
-  store: Store,
-  run: Run,
-  candidates: readonly CandidateResult[],
-  idle: Idle,
-): Promise<Search["finals"]> {
-  if (!(await findEvaluation(store, run.id, "finals"))) return null;
-  // Finalists go by train score alone, so all of train can stand as one task, and no episode is read.
-  const means = new Map(
-    candidates.map(({ id, train_score }) => [
-      id,
-      new Map(train_score === null ? [] : [["train", train_score]]),
-    ]),
-  );
-  const { selection, seed } = run.experiment.algorithm;
-  const finals = selectionFor(selection).finals({ tasks: ["train"], means, seed }, searchSize(run));
+async function readFinals(store: Store, run: Run, idle: Idle): Promise<Search["finals"]> {
+  const finals = await listedFinals(store, run);
   if (!finals) return null;
-  const { split, tasks, trials } = finalsGrid(run, finals);
+  const { split, tasks, trials } = finals;
   const scores: Record<string, Estimate> = {};
   for (const candidate of finals.candidates) {
     const byTask = await readEpisodesByTask(store, run.id, { candidate, phase: "finals", trials }, tasks);
@@ -75,33 +65,30 @@ async function readFinals(
   return { split, scores };
 }
 
-export async function readSearch(
-  store: Store,
-  run: Run,
-  candidates: readonly CandidateResult[],
-  idle: Idle,
-): Promise<Search> {
+export async function readSearch(store: Store, run: Run, idle: Idle): Promise<Search> {
+  const { optimiser, search, state } = await readSearchSoFar(store, run);
+  const { algorithm } = search;
+  // Further trials are of tasks that an optimiser picked, and so are no fair sample.
+  const trials = trialsFrom(0, search.trials);
   const onTrain = async (candidate: string | null): Promise<Estimate | null> => {
     const byTask =
       candidate &&
-      (await readEpisodesByTask(store, run.id, { candidate, phase: "search" }, run.splits.train));
+      (await readEpisodesByTask(store, run.id, { candidate, phase: "search", trials }, run.splits.train));
     return byTask ? estimateOf(byTask, idle) : null;
   };
-  const proposals = await store
-    .selectFrom("proposals")
-    .select(["round", "slot", "dropped"])
-    .where("run_id", "=", run.id)
-    .orderBy("round")
-    .orderBy("slot")
-    .execute();
+  const proposals = await listProposals(store, run.id);
   return {
-    selection: run.experiment.algorithm.selection,
+    algorithm: algorithm.name,
+    feedback: algorithm.feedback,
+    max_metric_calls: algorithm.maxMetricCalls,
+    selection: algorithm.selection,
     rounds: run.closedRound ?? 0,
     stop_reason: run.stopReason,
-    dropped: proposals.flatMap(({ dropped, ...at }) =>
-      dropped === null ? [] : [{ ...at, reason: dropped }],
+    dropped: proposals.flatMap(({ round, slot, dropped }) =>
+      dropped === null ? [] : [{ round, slot, reason: dropped }],
     ),
     train: { baseline: await onTrain(BASELINE), selected: await onTrain(run.winner) },
-    finals: await readFinals(store, run, candidates, idle),
+    finals: await readFinals(store, run, idle),
+    ...(optimiser.report && { [algorithm.name]: optimiser.report(search, state) }),
   };
 }

@@ -126,6 +126,11 @@ export interface CandidateResult {
   id: string;
   round: number;
   instruction: string;
+  /** Its named texts, the instruction among them. */
+  parts: Record<string, string>;
+  parents: string[];
+  /** What made it from its parents. */
+  change: string | null;
   /** Null unless it ran all of train. */
   train_score: number | null;
   train_episodes: number;
@@ -134,7 +139,13 @@ export interface CandidateResult {
   quotes: string[];
 }
 
+/** An optimiser may add a field under its own name. */
 export interface Search {
+  algorithm: string;
+  /** What the optimiser was shown of train episodes: their reward, or their failed checks too. */
+  feedback: "reward" | "checks";
+  max_metric_calls: number | null;
+  /** OPRO's. */
   selection: "full" | "race";
   /** The last round that was closed. */
   rounds: number;

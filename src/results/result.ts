@@ -73,7 +73,7 @@ async function readEvaluation(
   const score = await readScore(store, run, BASELINE, tasks, idle);
   const candidate = await findCandidate(store, run.id, BASELINE);
   if (!score || !candidate) return null;
-  const { instruction } = candidate;
+  const { instruction } = candidate.parts;
   const quotes = quoteFinder(run.trainIdentifiers)(instruction);
   const searched = await searchedTasks(store, run);
   const chosenOn = tasks.filter((task) => searched.has(task));
@@ -88,7 +88,7 @@ async function readFindings(
   const idle = await readIdle(store, run.id);
   if (run.job.kind === "eval") return { evaluation: await readEvaluation(store, run, run.job.split, idle) };
   const candidates = await readCandidates(store, run, counts);
-  const search = await readSearch(store, run, candidates, idle);
+  const search = await readSearch(store, run, idle);
   return {
     selected: run.winner,
     test: await readTest(store, run, idle, baselineSentence(search, candidates)),

@@ -1,14 +1,14 @@
 import type { Hold } from "../core/hold.js";
 import { BASELINE } from "../core/optimiser.js";
-import { hasBegun } from "../search/rounds.js";
+import { byTrainScore } from "../search/optimisers/scores.js";
 import { mostEpisodes } from "../search/size.js";
-import { BASELINE_EVALUATION, byTrainScore, isCutShort } from "../search/stages.js";
 import { listCandidates } from "../store/candidates.js";
 import { countEpisodes, countMatching, listEpisodes } from "../store/episodes.js";
-import { lastListed } from "../store/evaluations.js";
+import { BASELINE_EVALUATION, lastListed } from "../store/evaluations.js";
 import { findLastEvent } from "../store/events.js";
 import { findUnknownSend } from "../store/journals.js";
-import { isOver, type Run } from "../store/runs.js";
+import { isCutShort, isOver, type Run } from "../store/runs.js";
+import { hasBegun } from "../store/searches.js";
 import type { RunState, Store } from "../store/tables.js";
 import { charged, listUsage, spent } from "../store/usage.js";
 import { listWorkers } from "../store/workers.js";

@@ -1,10 +1,10 @@
 import type { Hold } from "../core/hold.js";
 import type { EpisodeRecord } from "../store/episodes.js";
-import { changeRun, type Run } from "../store/runs.js";
+import { BASELINE_EVALUATION } from "../store/evaluations.js";
+import { changeRun, isCutShort, type Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
 import { canAfford, hasBudget, type Rates, readRates } from "./allowance.js";
 import { stopSearch } from "./rounds.js";
-import { BASELINE_EVALUATION, isCutShort } from "./stages.js";
 import { unscoredHold } from "./unscored.js";
 
 /** Whether an unfinished episode may be played now: yes, never, or after a hold. */

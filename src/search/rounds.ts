@@ -1,17 +1,21 @@
 import type { Hold } from "../core/hold.js";
-import type { StopReason } from "../core/optimiser.js";
-import { type Candidate, listCandidates } from "../store/candidates.js";
+import type { SearchSoFar, StopReason } from "../core/optimiser.js";
+import { setTrainScore } from "../store/candidates.js";
 import { addEvent } from "../store/events.js";
+import { listDropped } from "../store/proposals.js";
 import { changeRun, type Run, updateRun } from "../store/runs.js";
+import { hasBegun, saveSearchState } from "../store/searches.js";
 import type { Store } from "../store/tables.js";
 import { listUsage, spent } from "../store/usage.js";
 import { canAfford, hasBudget, readRates } from "./allowance.js";
-import { selectionFor } from "./optimisers/opro/selections.js";
-import { byTrainScore, searchSize, trainMeans } from "./stages.js";
+import { taskMeans, trialsFrom } from "./optimisers/scores.js";
+import { readRecord, readSearchSoFar } from "./record.js";
+import { advance } from "./stages.js";
 
 const MOST_BARREN_ROUNDS = 3;
 
 export type Move =
+  /** `proposals` is the number of requests that the round opens with. */
   | { kind: "round"; round: number; proposals: number; window: number }
   | { kind: "conclude"; reason: StopReason | null };
 
@@ -20,54 +24,37 @@ export async function stopSearch(store: Store, run: Run, reason: StopReason): Pr
   await addEvent(store, run.id, { kind: "stopped", reason });
 }
 
-async function barrenHold(
-  store: Store,
-  run: Run,
-  closed: number,
-  candidates: Candidate[],
-): Promise<Hold | null> {
-  const barren = closed - Math.max(candidates.at(-1)?.round ?? 0, run.excusedRound);
+async function barrenHold(store: Store, run: Run, search: SearchSoFar): Promise<Hold | null> {
+  const dropped = await listDropped(
+    store,
+    run.id,
+    Math.max(search.candidates().at(-1)?.round ?? 0, run.excusedRound),
+  );
+  const barren = new Set(dropped.map(({ round }) => round)).size;
   if (barren < MOST_BARREN_ROUNDS) return null;
-  const dropped = await store
-    .selectFrom("proposals")
-    .select("dropped")
-    .distinct()
-    .where("run_id", "=", run.id)
-    .where("round", ">", closed - barren)
-    .limit(3)
-    .execute();
+  const reasons = [...new Set(dropped.map((row) => row.dropped))].slice(0, 3);
   return {
     cause: "no_candidates",
     scope: "run",
-    message: `The optimiser gave nothing usable for ${barren} rounds running: ${dropped.map((row) => row.dropped).join("; ")}`,
+    message: `The optimiser gave nothing usable for ${barren} rounds running: ${reasons.join("; ")}`,
     wayOut:
       "Try more rounds with `pawl resume <run>`, or test the best so far with `pawl resume <run> --finish`.",
   };
 }
 
-async function reasonToStop(
-  store: Store,
-  run: Run,
-  closed: number,
-  candidates: Candidate[],
-): Promise<StopReason | null> {
-  const { rounds, patience, selection, candidatesPerRound } = run.experiment.algorithm;
-  if (closed >= rounds) return "rounds";
-  // A round without candidates says nothing about whether the search can still improve.
-  const bestRound = byTrainScore(candidates)[0]?.round ?? 0;
-  const fruitless = new Set(
-    candidates.map((candidate) => candidate.round).filter((round) => round > bestRound),
-  );
-  if (patience !== null && fruitless.size >= patience) return "patience";
-  if (!hasBudget(run)) return null;
-  const { perRound, finals } = selectionFor(selection).mostEpisodes(searchSize(run));
-  const more = { episodes: perRound + finals, proposals: candidatesPerRound };
+/** What stands in the way of one more round, if anything does. */
+async function obstacle(store: Store, run: Run): Promise<Hold | StopReason | null> {
+  const { optimiser, search, state } = await readSearchSoFar(store, run);
+  const hold = await barrenHold(store, run, search);
+  if (hold) return hold;
+  const reason = search.round > search.algorithm.rounds ? "rounds" : await optimiser.stop(search, state);
+  if (reason || !hasBudget(run)) return reason;
+  const { round, finals } = optimiser.plan(search);
+  const more = {
+    episodes: Math.min(round.episodes + finals, await search.episodesLeft()),
+    proposals: round.requests,
+  };
   return (await canAfford(store, run, await readRates(store, run), more)) ? null : "budget";
-}
-
-export async function hasBegun(store: Store, runId: string, round: number): Promise<boolean> {
-  const proposals = store.selectFrom("proposals").select("slot");
-  return Boolean(await proposals.where((where) => where.and({ run_id: runId, round })).executeTakeFirst());
 }
 
 /** What the run does next. It follows from the store alone, so a new workflow execution can ask it too. */
@@ -75,53 +62,55 @@ export function nextMove(store: Store, runId: string): Promise<Move | { kind: "h
   return changeRun(store, runId, async (locked, run) => {
     if (run.job.kind === "eval") return { kind: "conclude", reason: null };
     const window = run.experiment.run.concurrency;
-    const closed = run.closedRound;
-    if (closed === null) return { kind: "round", round: 0, proposals: 0, window };
-    const round = closed + 1;
-    const candidates = await listCandidates(locked, runId);
+    if (run.closedRound === null) return { kind: "round", round: 0, proposals: 0, window };
+    const round = run.closedRound + 1;
     if (!(await hasBegun(locked, runId, round))) {
       if (run.stopReason) return { kind: "conclude", reason: run.stopReason };
-      const hold = await barrenHold(locked, run, closed, candidates);
-      if (hold) return { kind: "held", hold };
-      const reason = await reasonToStop(locked, run, closed, candidates);
-      if (reason) {
-        await stopSearch(locked, run, reason);
-        return { kind: "conclude", reason };
+      const found = await obstacle(locked, run);
+      if (typeof found === "string") {
+        await stopSearch(locked, run, found);
+        return { kind: "conclude", reason: found };
       }
+      if (found) return { kind: "held", hold: found };
     }
-    return { kind: "round", round, proposals: run.experiment.algorithm.candidatesPerRound, window };
+    const [first] = (await advance(locked, run, round, () => false)).steps;
+    return { kind: "round", round, proposals: first?.kind === "ask" ? first.slots.length : 0, window };
   });
 }
 
-/** Gives a train score to each of the round's candidates that played all of train, and to no other. */
+/** A train score for each of the round's candidates that had played all of train by its end, and null for the others. */
+export async function trainScoresOf(
+  store: Store,
+  run: Run,
+  round: number,
+): Promise<Record<string, number | null>> {
+  const { search } = await readRecord(store, run, round + 1);
+  const { train, trials } = search;
+  const scores: Record<string, number | null> = {};
+  for (const { id } of search.candidates().filter((candidate) => candidate.round === round)) {
+    const means = [...taskMeans(await search.played(id), train, trialsFrom(0, trials)).values()];
+    scores[id] =
+      means.length === train.length ? means.reduce((sum, mean) => sum + mean, 0) / train.length : null;
+  }
+  return scores;
+}
+
+/** Stores the optimiser's next state and the round's train scores. */
 export function closeRound(
   store: Store,
   runId: string,
   round: number,
 ): Promise<Record<string, number | null>> {
   return changeRun(store, runId, async (locked, run) => {
-    const entrants = (await listCandidates(locked, runId)).filter((c) => c.round === round).map((c) => c.id);
-    const { train } = run.splits;
-    const scores: Record<string, number | null> = {};
-    for (const [id, means] of await trainMeans(locked, run, entrants)) {
-      const whole = means.size === train.length;
-      scores[id] = whole ? train.reduce((sum, task) => sum + (means.get(task) ?? 0), 0) / train.length : null;
-      await locked
-        .updateTable("candidates")
-        .set({ train_score: scores[id] })
-        .where("run_id", "=", runId)
-        .where("id", "=", id)
-        .execute();
-    }
-    if ((run.closedRound ?? -1) < round) {
-      await updateRun(locked, runId, { closed_round: round });
-      await addEvent(locked, runId, {
-        kind: "round",
-        round,
-        scores,
-        spentUsd: spent(await listUsage(locked, runId)).usd,
-      });
-    }
+    const isOpen = (run.closedRound ?? -1) < round;
+    const state = isOpen && round > 0 ? (await advance(locked, run, round)).state : undefined;
+    const scores = await trainScoresOf(locked, run, round);
+    if (!isOpen) return scores;
+    if (state !== undefined) await saveSearchState(locked, runId, state);
+    for (const [id, score] of Object.entries(scores)) await setTrainScore(locked, runId, id, score);
+    await updateRun(locked, runId, { closed_round: round });
+    const spentUsd = spent(await listUsage(locked, runId)).usd;
+    await addEvent(locked, runId, { kind: "round", round, scores, spentUsd });
     return scores;
   });
 }

@@ -1,24 +1,60 @@
-import type { Store } from "./tables.js";
+import type { Selectable } from "kysely";
+import type { Candidate } from "../core/optimiser.js";
+import type { CandidatesTable, Store } from "./tables.js";
 
-export interface Candidate {
-  id: string;
-  round: number;
-  instruction: string;
-  trainScore: number | null;
+function toCandidate(row: Selectable<CandidatesTable>): Candidate {
+  return {
+    id: row.id,
+    round: row.round,
+    parts: { instruction: row.instruction, ...JSON.parse(row.other_parts) },
+    parents: JSON.parse(row.parents),
+    change: row.change,
+    trainScore: row.train_score,
+  };
 }
 
 function candidatesOf(store: Store, runId: string) {
-  return store
-    .selectFrom("candidates")
-    .select(["id", "round", "instruction", "train_score as trainScore"])
-    .where("run_id", "=", runId);
+  return store.selectFrom("candidates").selectAll().where("run_id", "=", runId);
 }
 
 /** A run's candidates in the order proposed, the baseline first. */
-export function listCandidates(store: Store, runId: string): Promise<Candidate[]> {
-  return candidatesOf(store, runId).orderBy("position").execute();
+export async function listCandidates(store: Store, runId: string): Promise<Candidate[]> {
+  return (await candidatesOf(store, runId).orderBy("position").execute()).map(toCandidate);
 }
 
-export function findCandidate(store: Store, runId: string, id: string): Promise<Candidate | undefined> {
-  return candidatesOf(store, runId).where("id", "=", id).executeTakeFirst();
+export async function findCandidate(store: Store, runId: string, id: string): Promise<Candidate | undefined> {
+  const row = await candidatesOf(store, runId).where("id", "=", id).executeTakeFirst();
+  return row && toCandidate(row);
+}
+
+/** Stores a candidate, unless the run has it already. */
+export async function addCandidate(
+  store: Store,
+  runId: string,
+  { id, round, parts: { instruction, ...others }, parents, change }: Omit<Candidate, "trainScore">,
+): Promise<void> {
+  const texts = {
+    instruction,
+    other_parts: JSON.stringify(others),
+    parents: JSON.stringify(parents),
+    change,
+  };
+  await store
+    .insertInto("candidates")
+    .values({ run_id: runId, id, position: Number(id.slice(1)), round, ...texts })
+    .onConflict((conflict) => conflict.columns(["run_id", "id"]).doNothing())
+    .execute();
+}
+
+export async function setTrainScore(
+  store: Store,
+  runId: string,
+  id: string,
+  score: number | null,
+): Promise<void> {
+  await store
+    .updateTable("candidates")
+    .set({ train_score: score })
+    .where((where) => where.and({ run_id: runId, id }))
+    .execute();
 }

@@ -1,7 +1,7 @@
 import { digest } from "../core/digest.js";
 import type { Split } from "../core/experiment.js";
-import type { Means } from "../core/outcome.js";
-import type { EvaluationsTable, Phase, Store } from "./tables.js";
+import { IDLE } from "./episodes.js";
+import type { EvaluationsTable, Store } from "./tables.js";
 
 /** Each of these candidates plays each of these tasks in each of these trials. */
 export interface Grid {
@@ -9,6 +9,13 @@ export interface Grid {
   tasks: readonly string[];
   trials: readonly number[];
   split: Split;
+}
+
+export const BASELINE_EVALUATION = "baseline";
+
+/** A grid, and the do-nothing floor on its tasks. */
+export function withFloor(grid: Grid): Grid[] {
+  return [grid, { ...grid, candidates: [IDLE], trials: [0] }];
 }
 
 const ROWS_AT_ONCE = 500;
@@ -99,33 +106,4 @@ export async function markReported(store: Store, runId: string, ids: readonly st
       .where("id", "in", batch)
       .execute();
   }
-}
-
-/** Each candidate's mean on each task whose trials have all been played. Unscored counts as 0. */
-export async function readMeans(
-  store: Store,
-  runId: string,
-  { phase, candidates, trials }: { phase: Phase; candidates: readonly string[]; trials: readonly number[] },
-): Promise<Means> {
-  const means = new Map<string, Map<string, number>>();
-  for (const candidate of candidates) {
-    const rows = await store
-      .selectFrom("episodes")
-      .select(["task", "trial", "reward", "state", "phase"])
-      .where("run_id", "=", runId)
-      .where("candidate", "=", candidate)
-      .orderBy("position")
-      .execute();
-    const rewards = new Map<string, number[]>();
-    for (const row of rows) {
-      if (row.state !== "done" || row.phase !== phase || !trials.includes(row.trial)) continue;
-      rewards.set(row.task, [...(rewards.get(row.task) ?? []), row.reward ?? 0]);
-    }
-    const whole = [...rewards].filter(([, played]) => played.length === trials.length);
-    means.set(
-      candidate,
-      new Map(whole.map(([task, played]) => [task, played.reduce((a, b) => a + b) / played.length])),
-    );
-  }
-  return means;
 }

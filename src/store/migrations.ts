@@ -78,8 +78,17 @@ function firstTables(flavour: Flavour): string[] {
   ];
 }
 
+function secondFormat(): string[] {
+  return [
+    "alter table candidates add column other_parts text not null default '{}'",
+    "alter table candidates add column parents text not null default '[]'",
+    "alter table candidates add column change text",
+    "create table searches (run_id text primary key references runs (id), state text not null)",
+  ];
+}
+
 /** A store's format is the number of these that it has had. A released one is never edited. */
-const MIGRATIONS = [firstTables];
+const MIGRATIONS = [firstTables, secondFormat];
 
 async function formatOf(store: Store): Promise<number> {
   const { rows } = await sql<{ version: number | null }>`select max(version) as version from format`.execute(

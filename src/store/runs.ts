@@ -6,7 +6,8 @@ import { InputError } from "../core/errors.js";
 import { type Experiment, type Job, ROLES, type Splits } from "../core/experiment.js";
 import type { Hold } from "../core/hold.js";
 import type { StopReason } from "../core/optimiser.js";
-import { BASELINE } from "../core/optimiser.js";
+import { BASELINE, type Parts } from "../core/optimiser.js";
+import { addCandidate } from "./candidates.js";
 import { addEvent } from "./events.js";
 import type { RunState, RunsTable, Store } from "./tables.js";
 import { inTransaction } from "./transactions.js";
@@ -28,6 +29,8 @@ export interface RunSpec {
   pawlVersion: string;
   /** The version of its rules, here because history pins the spec. Version 1 did not record it. */
   rules?: number;
+  /** With `from` a run of the same optimiser, its state then. */
+  inheritedState?: unknown;
 }
 
 export interface Run extends RunSpec {
@@ -52,7 +55,7 @@ export interface NewRun {
   id: string;
   spec: RunSpec;
   experiment: Experiment;
-  baseline: string;
+  baseline: Parts;
 }
 
 /** Format 1 had one optimiser and one Target, and stored neither their names nor what came with the others. */
@@ -92,7 +95,7 @@ export function runExistsError(id: string): InputError {
 
 /** Stores a run with its baseline. Call it in a transaction. */
 export async function createRun(store: Store, { id, spec, experiment, baseline }: NewRun): Promise<void> {
-  if (baseline.includes("\0") || /\p{Cs}/u.test(baseline)) {
+  if (Object.values(baseline).some((text) => text.includes("\0") || /\p{Cs}/u.test(text))) {
     throw new InputError(
       "The baseline holds a NUL or half of a surrogate pair.\nTake it out of agent.instruction.",
     );
@@ -110,10 +113,7 @@ export async function createRun(store: Store, { id, spec, experiment, baseline }
     .onConflict((conflict) => conflict.doNothing())
     .executeTakeFirst();
   if (!created.numInsertedOrUpdatedRows) throw runExistsError(id);
-  await store
-    .insertInto("candidates")
-    .values({ run_id: id, id: BASELINE, position: 0, round: 0, instruction: baseline })
-    .execute();
+  await addCandidate(store, id, { id: BASELINE, round: 0, parts: baseline, parents: [], change: null });
   const nothing = {
     calls: 0,
     prompt_tokens: 0,
@@ -169,6 +169,11 @@ export function changeRun<T>(
       .execute();
     return change(locked, await getRun(locked, id));
   });
+}
+
+/** The search was ended in mid-course: none of its episodes begins any more, and there are no finals. */
+export function isCutShort(run: Run): boolean {
+  return run.finishing || run.stopReason === "budget_mid_round";
 }
 
 export function isOver(run: Run): boolean {

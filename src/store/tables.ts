@@ -42,6 +42,11 @@ export interface CandidatesTable {
   position: number;
   round: number;
   instruction: string;
+  /** Its parts other than the instruction, by name. */
+  other_parts: Generated<string>;
+  /** The ids of the candidates that it was made from. Format 1 recorded none. */
+  parents: Generated<string>;
+  change: string | null;
   /** The mean over all of train. Null until then, and for good if the candidate stopped early. */
   train_score: number | null;
 }
@@ -54,7 +59,7 @@ export interface ProposalsTable {
   request: string;
   /** The ids of the episodes that the request quotes. */
   examples: string;
-  /** A `Proposal`, once the optimiser has answered. */
+  /** Format 1's reading of the answer. The journal has the answer itself. */
   proposal: string | null;
   candidate: string | null;
   /** Why it gave no candidate. */
@@ -222,7 +227,14 @@ export interface OpeningsTable {
   earlier: number;
 }
 
+export interface SearchesTable {
+  run_id: string;
+  /** The optimiser's state after the last closed round. */
+  state: string;
+}
+
 export interface Tables {
+  searches: SearchesTable;
   runs: RunsTable;
   candidates: CandidatesTable;
   proposals: ProposalsTable;

@@ -1,4 +1,4 @@
-import { allHandlersFinished, condition, executeChild } from "@temporalio/workflow";
+import { allHandlersFinished, condition, executeChild, patched } from "@temporalio/workflow";
 import type { EvolutionInput, Held } from "../core/workflow-protocol.js";
 import type { Move } from "../search/rounds.js";
 import { activities, described } from "./activities.js";
@@ -9,6 +9,9 @@ import { sealedTest } from "./sealed-test.js";
 import { slide } from "./window.js";
 
 type Round = Extract<Move, { kind: "round" }>;
+
+/** An optimiser can make a candidate at any stage, so history takes their digests when the round is over. */
+const ADMITS_LAST = "admits-candidates-last";
 
 /** One run: a history for each round, and a last one for the finals, the freeze and the sealed test. */
 export async function evolution(input: EvolutionInput): Promise<{ winner: string }> {
@@ -33,25 +36,29 @@ export async function evolution(input: EvolutionInput): Promise<{ winner: string
 
 /** Round 0 proposes nothing, and scores the baseline. */
 async function playRound(runId: string, move: Round, holds: Holds): Promise<void> {
-  if (move.proposals > 0) {
-    await holds.clear(() => proposeAll(runId, move));
-    await activities.admitCandidates(runId, move.round);
+  const { round, proposals } = move;
+  const ask = (slots: number[]) => holds.clear(() => proposeAll(runId, move, slots));
+  if (proposals > 0) {
+    await ask(Array.from({ length: proposals }, (_, slot) => slot));
+    if (!patched(ADMITS_LAST)) await activities.admitCandidates(runId, round);
   }
   for (let index = 0; ; index++) {
-    const stage = await activities.listStage(runId, move.round, index);
+    const stage = await activities.listStage(runId, round, index);
     if (!stage) break;
-    await holds.clear(() => evaluate(runId, stage));
+    await (typeof stage === "string" ? holds.clear(() => evaluate(runId, stage)) : ask(stage.slots));
   }
-  await activities.closeRound(runId, move.round);
+  if (round > 0 && patched(ADMITS_LAST)) await activities.admitCandidates(runId, round);
+  await activities.closeRound(runId, round);
 }
 
 async function proposeAll(
   runId: string,
-  { round, proposals, window }: Round,
+  { round, window }: Round,
+  slots: number[],
 ): Promise<Held | { kind: "proposed" }> {
   const held: Held[] = [];
   await slide(
-    Array.from({ length: proposals }, (_, slot) => slot),
+    slots,
     () => (held.length > 0 ? 0 : window),
     async (slot) => {
       const result = await described(`round ${round}, proposal ${slot + 1}`).propose(runId, { round, slot });

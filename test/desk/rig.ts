@@ -126,7 +126,7 @@ export async function startRig(
     id: RUN,
     spec,
     experiment,
-    baseline: options.instruction ?? benchmark.defaultInstruction,
+    baseline: { instruction: options.instruction ?? benchmark.defaultInstruction },
   });
   const gateway = createGateway({ models: experiment.models, keys: {}, outageSeconds: 5 });
   onTestFinished(() => gateway.close());

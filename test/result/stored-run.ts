@@ -118,7 +118,7 @@ export async function storeRun(store: Store, id: string, setup: Setup): Promise<
     pawlVersion: "0.1.0",
     ...setup.spec,
   };
-  await createRun(store, { id, spec, experiment: experimentOf(setup), baseline: "Help." });
+  await createRun(store, { id, spec, experiment: experimentOf(setup), baseline: { instruction: "Help." } });
   const instruction = setup.instruction ?? "Help well.";
   await store
     .insertInto("candidates")

@@ -8,12 +8,12 @@ import { sql } from "kysely";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ROLES } from "../../src/core/experiment.js";
 import { buildResult, measured } from "../../src/results/result.js";
-import { inherit } from "../../src/search/inherit.js";
 import { findCandidate } from "../../src/store/candidates.js";
 import { countEpisodes, listEpisodes } from "../../src/store/episodes.js";
 import { addEvaluation } from "../../src/store/evaluations.js";
 import { addEvent, listEvents } from "../../src/store/events.js";
 import { keepHistory, noteExecution, readHistory } from "../../src/store/histories.js";
+import { inherit } from "../../src/store/inherit.js";
 import {
   type Claim,
   ClaimLost,
@@ -79,7 +79,11 @@ function contract(locate: () => Promise<StoreLocation>): void {
     await storeRun(store, "done", SHEETS);
     const { experiment, ...spec } = await getRun(store, "done");
     const create = (id: string, baseline = "Help.") =>
-      store.transaction().execute((locked) => createRun(locked, { id, spec, experiment, baseline }));
+      store
+        .transaction()
+        .execute((locked) =>
+          createRun(locked, { id, spec, experiment, baseline: { instruction: baseline } }),
+        );
     await create("r");
     return { store, location, create };
   }
@@ -96,6 +100,7 @@ function contract(locate: () => Promise<StoreLocation>): void {
     expect((await Promise.all(ends)).map(([status]) => status)).toEqual([0, 0, 0]);
     expect((await sql`select version from format`.execute(await open(location))).rows).toEqual([
       { version: 1 },
+      { version: 2 },
     ]);
   });
 
@@ -195,7 +200,7 @@ function contract(locate: () => Promise<StoreLocation>): void {
     const { store, create } = await stocked();
     const exact = " 😀 e\u0301 \\ ' \r\n";
     await create("exact", exact);
-    expect(await findCandidate(store, "exact", "c0")).toMatchObject({ instruction: exact });
+    expect(await findCandidate(store, "exact", "c0")).toMatchObject({ parts: { instruction: exact } });
     for (const text of ["a\0b", "a\ud83db"])
       await expect(create("odd", text)).rejects.toThrow("agent.instruction");
   });

@@ -3,7 +3,8 @@ import { z } from "zod";
 import { ROLES } from "../../core/experiment.js";
 import { STOP_REASONS } from "../../core/optimiser.js";
 
-export const FORMAT = 1;
+/** Format 2 has the parts and parents of candidates, and the optimiser's state. */
+export const FORMAT = 2;
 /** In the form that `sha256sum --check` reads. Its own digest is the archive's root. */
 export const MANIFEST = "manifest.sha256";
 
@@ -38,7 +39,7 @@ const runRow = z.object({
 
 /** `run.json`. `sources` are the runs that `--from` leads back to, which a result refers to. */
 export const cover = z.object({
-  format: z.literal(FORMAT),
+  format: z.int().min(1).max(FORMAT),
   exported_by: text.max(100),
   run: runRow,
   sources: z.array(runRow.extend({ spec: text })).max(10_000),
@@ -73,8 +74,18 @@ export const experiment = z.object({
 export const TABLES = {
   candidates: {
     key: ["position"],
-    row: row({ id: text, position: whole, round: whole, instruction: text, train_score: amount.nullable() }),
+    row: row({
+      id: text,
+      position: whole,
+      round: whole,
+      instruction: text,
+      other_parts: text.default("{}"),
+      parents: text.default("[]"),
+      change: maybe.default(null),
+      train_score: amount.nullable(),
+    }),
   },
+  searches: { key: ["run_id"], row: row({ state: text }) },
   proposals: {
     key: ["round", "slot"],
     row: row({

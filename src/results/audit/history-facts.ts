@@ -26,7 +26,7 @@ const scored = z.object({
 });
 const slot = z.object({ round: whole, slot: whole });
 const proposed = z.object({ requestDigest: text, journalDigest: text });
-const admitted = z.object({ id: text, slot: whole, instructionDigest: text });
+const admitted = z.object({ id: text, instructionDigest: text });
 const frozen = z.object({ winner: text, instructionDigest: text });
 const signed = z.object({ id: text, by: text, decision: z.looseObject({ kind: text }) });
 const receipt = z.object({ decisions: whole, refusal: text.nullable() });

@@ -37,7 +37,7 @@ async function play(store: Store, run: Run, benchmark: Benchmark, record: Episod
   const restart = (await findJournal(store, run.id, record.id))?.restart ?? 0;
   const { steps } = await readJournal(store, run.id, record.id);
   const journal = new Journal(steps.filter((step) => step.restart === restart));
-  const instruction = (await findCandidate(store, run.id, record.candidate))?.instruction ?? "";
+  const instruction = (await findCandidate(store, run.id, record.candidate))?.parts.instruction ?? "";
   const { nonce } = record.origin === null ? run : await getRun(store, record.origin);
   const setting = { experiment: run.experiment, record, instruction, nonce, restart };
   // That check would ask the live world whether it is still there.

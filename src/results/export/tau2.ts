@@ -169,7 +169,7 @@ export async function* tau2Results(
       run_id: run.id,
       candidate,
       phase,
-      instruction: (await findCandidate(store, run.id, candidate))?.instruction,
+      instruction: (await findCandidate(store, run.id, candidate))?.parts.instruction,
       scripted,
       engine,
       official: phase === "sealed" && run.unofficial.length === 0,

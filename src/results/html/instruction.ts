@@ -15,11 +15,11 @@ function marked({ kind, text }: Change, at: number, all: readonly Change[]): Par
 }
 
 async function instructionCards(store: Store, run: Run, id: string): Promise<Html> {
-  const text = (await findCandidate(store, run.id, id))?.instruction ?? "";
+  const text = (await findCandidate(store, run.id, id))?.parts.instruction ?? "";
   const own = html`<div class="card"><h3>${nameOf(run, id)} <small>${count(text.length, "character")}</small></h3>
     <div class="text instruction">${text}</div></div>`;
   if (id === BASELINE) return own;
-  const baseline = (await findCandidate(store, run.id, BASELINE))?.instruction ?? "";
+  const baseline = (await findCandidate(store, run.id, BASELINE))?.parts.instruction ?? "";
   return html`<div class="halves">${own}
     <div class="card"><h3>Changes from <a href="#candidate=${BASELINE}">the baseline</a> <small><del>removed</del> <ins>added</ins></small></h3>
     <div class="text diff">${changesBetween(baseline, text).map(marked)}</div></div></div>`;

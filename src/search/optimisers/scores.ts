@@ -18,7 +18,7 @@ export function grid(
 
 /** One candidate's mean on each of these tasks that has all of these trials. Unscored counts as 0. */
 export function taskMeans(
-  played: readonly Played[],
+  played: readonly Pick<Played, "task" | "trial" | "reward">[],
   tasks: readonly string[],
   trials: readonly number[],
 ): Map<string, number> {

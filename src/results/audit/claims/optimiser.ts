@@ -1,82 +1,131 @@
-import { z } from "zod";
+// Runs the optimiser again on the archive, round by round. It is shown nothing of test, and of dev only rewards,
+// so a request that it builds again holds neither. Searching a request for a test task's text would prove less:
+// telecom's tasks share their scenarios, and a leak can be reworded.
 import { digest } from "../../../core/digest.js";
 import { count } from "../../../core/figures.js";
+import type { Question } from "../../../core/optimiser.js";
 import { wireForm } from "../../../models/wire.js";
-import type { Example } from "../../../search/optimisers/evidence.js";
-import { metaPrompt } from "../../../search/optimisers/opro/meta-prompt.js";
-import { readProposal } from "../../../search/optimisers/opro/proposal.js";
-import { proposalJournal } from "../../../search/proposals.js";
-import { algorithmOf } from "../../../search/stages.js";
-import { type Candidate, listCandidates } from "../../../store/candidates.js";
-import { findEpisode, findOutcome } from "../../../store/episodes.js";
+import { optimiserFor } from "../../../search/optimisers/registry.js";
+import { firstState, readRecord, readState } from "../../../search/record.js";
+import { proposalJournal, type Step, type Trace, traceRound } from "../../../search/trace.js";
+import { listCandidates } from "../../../store/candidates.js";
+import { listEpisodes } from "../../../store/episodes.js";
+import { episodeId } from "../../../store/evaluations.js";
 import { readJournal } from "../../../store/journals.js";
+import { findProposal, listProposals } from "../../../store/proposals.js";
+import { listEvaluationsFrom } from "../../../store/searches.js";
 import type { ProposalsTable } from "../../../store/tables.js";
-import type { Claim } from "../claim.js";
+import type { Claim, Findings } from "../claim.js";
 import { firstDifference } from "../difference.js";
 import type { Archive } from "../load.js";
 
-/**
- * Builds the request again from nothing but train scores and train episodes. Searching it for a test
- * task's text would prove less: telecom's tasks share their scenarios, and a leak can be reworded.
- */
-async function problemOf(
-  { store, run }: Archive,
-  candidates: readonly Candidate[],
-  row: ProposalsTable,
-): Promise<string | null> {
-  const { models } = run.experiment;
-  const algorithm = algorithmOf(run);
-  const examples: Example[] = [];
-  for (const id of z.array(z.string()).max(10_000).parse(JSON.parse(row.examples))) {
-    const episode = await findEpisode(store, run.id, id);
-    const outcome = await findOutcome(store, run.id, id);
-    if (!episode || !outcome || outcome.reward === null)
-      return `it quotes ${id}, which has no score in the archive`;
-    if (episode.phase !== "search" || !run.splits.train.includes(episode.task)) {
-      return `it quotes ${id}, which is no train episode of the search`;
-    }
-    examples.push({ reward: outcome.reward, transcript: outcome.transcript });
-  }
-  const history = candidates.flatMap(({ round, instruction, trainScore: score }) =>
-    round < row.round && score !== null ? [{ instruction, score }] : [],
-  );
-  const request = metaPrompt({ history, examples, algorithm, round: row.round, slot: row.slot });
+async function requestProblem({ store, run }: Archive, row: ProposalsTable, { request, quotes }: Question) {
+  const model = run.experiment.models.optimiser;
   const { steps } = await readJournal(store, run.id, proposalJournal(row));
+  const quoted: string[] = JSON.parse(row.examples);
+  const stranger = quoted.find((id) => !quotes.includes(id));
+  if (stranger !== undefined)
+    return `it quotes ${stranger}, which is no train episode that the optimiser chose`;
   // Until the optimiser has answered, a person may still change its model.
   const same =
-    steps.length > 0 && models.optimiser
-      ? wireForm(models.optimiser, request) === row.request
+    steps.length > 0 && model
+      ? wireForm(model, request) === row.request
       : !firstDifference(JSON.parse(row.request).messages, request.messages);
   if (!same) return "its request is not the one that the train scores and episodes give";
-  if (steps.some((step) => step.request_digest !== digest(row.request)))
-    return "its journal answers another request";
-  if (row.candidate === null) return null;
-  const proposal = steps[0] && readProposal(JSON.parse(steps[0].reply), algorithm.maxInstructionChars);
-  const { instruction } = candidates.find(({ id }) => id === row.candidate) ?? {};
-  return proposal?.kind === "instruction" && proposal.text === instruction
-    ? null
-    : `the optimiser's reply does not give the instruction of ${row.candidate}`;
+  return steps.some((step) => step.request_digest !== digest(row.request))
+    ? "its journal answers another request"
+    : null;
 }
+
+/** Checks a step against the archive, and takes the ids of what it accounts for out of `unexplained`. */
+async function checkStep(
+  archive: Archive,
+  round: number,
+  step: Step,
+  unexplained: Set<string>,
+  findings: Findings,
+) {
+  const { store, run } = archive;
+  if (step.kind === "play") {
+    if (!unexplained.delete(step.evaluation)) return;
+    const listed = await listEpisodes(store, run.id, { evaluation: step.evaluation });
+    const chosen = step.trials.map(({ candidate, task, trial }) => episodeId(candidate, task, trial));
+    if (
+      firstDifference(
+        listed.map(({ id }) => id),
+        chosen,
+      )
+    ) {
+      findings.fail(`${step.evaluation}: its episodes are not those that the optimiser chose`);
+    }
+    return;
+  }
+  for (const slot of step.slots) {
+    const row = await findProposal(store, run.id, { round, slot });
+    if (!row) continue;
+    unexplained.delete(proposalJournal(row));
+    const problem = await requestProblem(archive, row, await step.question(slot));
+    if (problem) findings.fail(`${proposalJournal(row)}: ${problem}`);
+  }
+}
+
+async function checkCandidates({ store, run }: Archive, round: number, trace: Trace, findings: Findings) {
+  const stored = (await listCandidates(store, run.id)).filter((candidate) => candidate.round === round);
+  for (const { id, parts, parents, change } of stored) {
+    const made = trace.kept.find((candidate) => candidate.id === id);
+    // Format 1 recorded no parents.
+    const origin = change === null && run.rules === undefined ? {} : { parents, change };
+    if (!made || firstDifference({ ...made, parts, ...origin }, made)) {
+      findings.fail(
+        `running the optimiser again does not give the instruction of ${id}, with its parts and parents`,
+      );
+    }
+  }
+  const isClosed = round <= (run.closedRound ?? 0);
+  for (const { id } of trace.kept.slice(stored.length)) {
+    if (isClosed) findings.fail(`candidate ${id}: the optimiser made it, but it is not in the archive`);
+  }
+}
+
+/** The reasons that the optimiser itself gives. The budget and people stop a search from outside. */
+const OWN_REASONS = ["patience", "max_metric_calls", "nothing_to_fix"];
 
 export const optimiserBlind: Claim = {
   id: "optimiser",
-  statement: "No test task is in any optimiser request",
+  statement:
+    "No test task is in any optimiser request, and each step of the search follows from train and dev",
   async check(archive, _history, findings) {
     const { store, run } = archive;
-    for (const task of run.splits.test.filter((id) => run.splits.train.includes(id))) {
-      findings.fail(`spec.json: task ${task} is in both train and test`);
+    for (const split of ["train", "dev"] as const) {
+      for (const task of run.splits.test.filter((id) => run.splits[split].includes(id))) {
+        findings.fail(`spec.json: task ${task} is in both ${split} and test`);
+      }
     }
-    const candidates = await listCandidates(store, run.id);
-    const proposals = store.selectFrom("proposals").where("run_id", "=", run.id);
-    const slots = await proposals.select(["round", "slot"]).orderBy("round").orderBy("slot").execute();
-    for (const at of slots) {
-      const row = await proposals
-        .selectAll()
-        .where((where) => where.and(at))
-        .executeTakeFirstOrThrow();
-      const problem = await problemOf(archive, candidates, row);
-      if (problem) findings.fail(`${proposalJournal(at)}: ${problem}`);
+    const proposals = await listProposals(store, run.id);
+    const evaluations = await listEvaluationsFrom(store, run.id, 1);
+    const unexplained = new Set([...proposals.map(proposalJournal), ...evaluations]);
+    const closed = run.closedRound ?? 0;
+    let state = firstState(run);
+    for (let round = 1; run.closedRound !== null && round <= closed + 1; round++) {
+      if (round > closed) {
+        if (firstDifference(await readState(store, run), state)) {
+          findings.fail("searches: the optimiser's state is not the one that its rounds give");
+        }
+        const { search } = await readRecord(store, run, round);
+        const reason = await optimiserFor(search.algorithm).stop(search, state);
+        if (OWN_REASONS.includes(run.stopReason ?? "") && reason !== run.stopReason) {
+          findings.fail(`run.json: the search stopped for ${run.stopReason}, which its rounds do not give`);
+        }
+        if (reason || round > search.algorithm.rounds) break;
+      }
+      const trace = await traceRound(store, run, { round, state }, async (step) => {
+        await checkStep(archive, round, step, unexplained, findings);
+        return true;
+      });
+      await checkCandidates(archive, round, trace, findings);
+      if (round <= closed) state = trace.state ?? state;
     }
-    return `${count(slots.length, "request")} built again from train alone`;
+    for (const id of unexplained) findings.fail(`${id}: it is no step that the optimiser took`);
+    return `${count(proposals.length, "request")} built again from train alone, in ${count(closed, "round")}`;
   },
 };

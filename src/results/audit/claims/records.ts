@@ -1,8 +1,8 @@
 import { digest } from "../../../core/digest.js";
 import { count } from "../../../core/figures.js";
-import { BASELINE } from "../../../core/optimiser.js";
+import { BASELINE, partsDigest } from "../../../core/optimiser.js";
 import { rulesOf } from "../../../core/rules.js";
-import { proposalJournal } from "../../../search/proposals.js";
+import { proposalJournal } from "../../../search/trace.js";
 import { listRecordedJournals } from "../../../store/archive.js";
 import { listCandidates } from "../../../store/candidates.js";
 import { type EpisodeRecord, eachEpisode, findOutcomeText, IDLE } from "../../../store/episodes.js";
@@ -94,7 +94,7 @@ async function checkInstructions(
     const candidate = byId.get(id);
     if (!candidate) findings.fail(`candidate ${id}: it is in history, but not in the archive`);
     else if (
-      digest(candidate.instruction) !== instructionDigest ||
+      partsDigest(candidate.parts) !== instructionDigest ||
       (round ?? candidate.round) !== candidate.round
     ) {
       findings.fail(`candidate ${id}: its instruction or its round is not the one in history`);

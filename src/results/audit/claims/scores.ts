@@ -1,11 +1,8 @@
 import { count } from "../../../core/figures.js";
-import { BASELINE } from "../../../core/optimiser.js";
-import { rank, TIE } from "../../../search/optimisers/opro/ranking.js";
-import type { ScoreTable } from "../../../search/optimisers/opro/selection.js";
-import { selectionFor } from "../../../search/optimisers/opro/selections.js";
-import { finalsGrid, searchSize, trainMeans } from "../../../search/stages.js";
+import { pickWinner } from "../../../search/freeze.js";
+import { TIE } from "../../../search/optimisers/opro/ranking.js";
+import { trainScoresOf } from "../../../search/rounds.js";
 import { listCandidates } from "../../../store/candidates.js";
-import { readMeans } from "../../../store/evaluations.js";
 import { listEvents } from "../../../store/events.js";
 import type { Claim, Findings } from "../claim.js";
 import type { HistoryFacts } from "../history-facts.js";
@@ -16,15 +13,12 @@ async function checkTrainScores(
   { store, run }: Archive,
   history: HistoryFacts,
   findings: Findings,
-): Promise<ScoreTable> {
+): Promise<number> {
   const candidates = await listCandidates(store, run.id);
-  const means = await trainMeans(
-    store,
-    run,
-    candidates.map(({ id }) => id),
-  );
-  const field = { tasks: run.splits.train, means, seed: run.experiment.algorithm.seed };
-  const earned = new Map(rank(field).map(({ id, score }) => [id, score]));
+  const earned = new Map<string, number | null>();
+  for (const round of new Set(candidates.map((candidate) => candidate.round))) {
+    for (const [id, score] of Object.entries(await trainScoresOf(store, run, round))) earned.set(id, score);
+  }
   const compare = (id: string, stated: number | null, source: string): void => {
     const found = earned.get(id) ?? null;
     if (stated === null || found === null ? stated === found : Math.abs(stated - found) < TIE) return;
@@ -39,33 +33,10 @@ async function checkTrainScores(
   for (const { round, scores } of await listEvents(store, run.id, ["round"])) {
     for (const [id, score] of Object.entries(scores)) compare(id, score, `the log of round ${round}`);
   }
-  return field;
+  return candidates.length;
 }
 
-async function winnerOf({ store, run }: Archive, field: ScoreTable): Promise<string> {
-  if (run.job.kind === "eval") return BASELINE;
-  const selection = selectionFor(run.experiment.algorithm.selection);
-  const finals = await store
-    .selectFrom("evaluations")
-    .select("id")
-    .where("phase", "=", "finals")
-    .executeTakeFirst();
-  const finalists = finals && selection.finals(field, searchSize(run));
-  if (finalists) {
-    const grid = finalsGrid(run, finalists);
-    const means = await readMeans(store, run.id, { ...grid, phase: "finals" });
-    if ([...means.values()].every(({ size }) => size === grid.tasks.length))
-      return selection.winner(field, means);
-  }
-  return selection.winner(field, new Map());
-}
-
-async function checkWinner(
-  archive: Archive,
-  history: HistoryFacts,
-  field: ScoreTable,
-  findings: Findings,
-): Promise<string> {
+async function checkWinner(archive: Archive, history: HistoryFacts, findings: Findings): Promise<string> {
   const { store, run } = archive;
   if (history.freezes.length === 0) findings.missing("no history has frozen a winner");
   const logged = await listEvents(store, run.id, ["freeze"]);
@@ -75,7 +46,7 @@ async function checkWinner(
     ...logged.map(({ winner }) => ["the log", winner]),
   ];
   if (named.length === 0 && run.winner === null) return "no winner";
-  const winner = await winnerOf(archive, field);
+  const winner = await pickWinner(store, run);
   for (const [source, stated] of [["run.json", run.winner], ...named]) {
     if (stated !== winner)
       findings.fail(`the winner is ${stated} in ${source}, but the episodes give ${winner}`);
@@ -88,9 +59,9 @@ export const scoresFollow: Claim = {
   statement: "Every score, the winner and result.json follow from the episodes",
   async check(archive, history, findings) {
     await checkEpisodes(archive, findings);
-    const field = await checkTrainScores(archive, history, findings);
-    const winner = await checkWinner(archive, history, field, findings);
+    const candidates = await checkTrainScores(archive, history, findings);
+    const winner = await checkWinner(archive, history, findings);
     await checkResult(archive, findings);
-    return `${count(field.means.size, "candidate")}, ${winner}`;
+    return `${count(candidates, "candidate")}, ${winner}`;
   },
 };
