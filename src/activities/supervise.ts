@@ -9,6 +9,8 @@ import { storeTrouble } from "../store/trouble.js";
 const MOST_FAILURES = 3;
 /** The time that a heartbeat may take to reach the server. */
 const HEARTBEAT_DELAY_MS = 2_000;
+/** How long an attempt that timed out works on. On a busy machine the next one soon joins it. */
+const REJOIN_MS = 15_000;
 
 type Activities = Record<string, (...args: never[]) => Promise<unknown>>;
 
@@ -84,8 +86,13 @@ export function supervise(create: (signal: AbortSignal) => Activities, superviso
     job.attempt = attempt;
     jobs.set(key, job);
     const cancelled = attempt.cancellationSignal;
-    cancelled.addEventListener("abort", () => {
+    const stopJob = (): void => {
       if (job.attempt === attempt) job.stop.abort(new Stopped("The activity was cancelled."));
+    };
+    cancelled.addEventListener("abort", () => {
+      const { notFound, timedOut } = attempt.cancellationDetails ?? {};
+      if (notFound || timedOut) setTimeout(stopJob, REJOIN_MS).unref();
+      else stopJob();
     });
     const heartbeat = keepHeartbeat(attempt);
     try {

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { CancelledFailure } from "@temporalio/activity";
+import { ActivityCancellationDetails, CancelledFailure } from "@temporalio/common";
 import { MockActivityEnvironment } from "@temporalio/testing";
 import { DefaultLogger } from "@temporalio/worker";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -42,12 +42,20 @@ test.each(["3", "601", "1.5", "soon"])("a heartbeat timeout of %s is refused", (
   expect(() => remoteHeartbeatSeconds({ PAWL_HEARTBEAT_TIMEOUT: given })).toThrow(/from 4 to 600/);
 });
 
-test("a new attempt joins the running one, and the old attempt's timeout does not stop it", async () => {
+test("an attempt that Temporal no longer knows stops, unless a new one joins it soon", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const alone = supervised(untilStopped).attempt();
   const work = vi.fn(untilStopped);
   const { attempt, stopping } = supervised(work);
-  const [first, second] = [attempt(), attempt()];
-  await vi.waitFor(() => expect(work).toHaveBeenCalled());
-  first.env.cancel("TIMED_OUT");
+  const first = attempt();
+  await vi.advanceTimersByTimeAsync(0);
+  for (const { env } of [alone, first])
+    env.cancel("NOT_FOUND", new ActivityCancellationDetails({ notFound: true }));
+  await vi.advanceTimersByTimeAsync(5_000);
+  const second = attempt();
+  await vi.advanceTimersByTimeAsync(60_000);
+  expect(await alone.ended).toBeInstanceOf(CancelledFailure);
   expect(work.mock.calls.map(([signal]) => signal.aborted)).toEqual([false]);
   stopping.abort(new Stopped("The worker is stopping."));
   second.env.cancel("WORKER_SHUTDOWN");
