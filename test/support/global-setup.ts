@@ -29,7 +29,9 @@ function commandServer(children: Set<ChildProcess>) {
   const idle: ChildProcess[] = [];
   return createServer(async (request, response) => {
     const command = (await json(request)) as object;
-    const child = idle.pop() ?? fork(new URL("command-loop.mjs", import.meta.url), { execArgv: [] });
+    const child =
+      idle.pop() ??
+      fork(new URL("command-loop.mjs", import.meta.url), { execArgv: ["--min-semi-space-size=32"] });
     children.add(child);
     const died = (status: number | null) =>
       response.end(JSON.stringify({ status, stdout: "", stderr: "The command's process died." }));
@@ -45,7 +47,9 @@ function commandServer(children: Set<ChildProcess>) {
 export default async function setup(project: TestProject) {
   const [temporal, port] = [await temporalBinary(console.error), await freePort()];
   const flags = ["--headless", "--ip", LOOPBACK, "--port", String(port), ...SETTINGS];
-  const children = new Set([spawn(temporal, ["server", "start-dev", ...flags], { stdio: "ignore" })]);
+  // Collecting garbage less often trades memory for CPU time, here and in the commands' processes.
+  const env = { ...process.env, GOGC: "400" };
+  const children = new Set([spawn(temporal, ["server", "start-dev", ...flags], { stdio: "ignore", env })]);
   const folder = mkdtempSync(join(tmpdir(), "pawl-shared-"));
   const socketPath = join(folder, "commands");
   const server = commandServer(children).listen(socketPath);
