@@ -18,6 +18,7 @@ export function followSettings(
     const { models } = run.experiment;
     const made = {
       models,
+      rules: run.experiment.rules,
       keys: await readKeys(run.experiment),
       outageSeconds: run.experiment.run.outageSeconds,
     };

@@ -23,7 +23,9 @@ export function bestText({ best }: Status): string | null {
 }
 
 /** Each hold with its cause and its way out. */
-export function holdsText({ hold, held_episodes: held }: Status): string {
+export function holdsText({ hold, held_episodes }: Status): string {
+  const atRunHold = held_episodes.filter(({ message }) => message === hold?.message);
+  const held = held_episodes.filter((episode) => !atRunHold.includes(episode));
   const blocks = held
     .slice(0, MOST_HOLDS_SHOWN)
     .map(
@@ -32,6 +34,8 @@ export function holdsText({ hold, held_episodes: held }: Status): string {
     );
   if (held.length > MOST_HOLDS_SHOWN)
     blocks.push(`${held.length - MOST_HOLDS_SHOWN} more are on hold: \`pawl status --json\` lists all.`);
+  if (atRunHold.length > 0)
+    blocks.push(`On hold with the run: ${atRunHold.map(({ episode }) => episode).join(", ")}.`);
   if (hold) blocks.push(`${hold.message}\n${hold.way_out}`);
   return blocks.join("\n\n");
 }

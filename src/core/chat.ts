@@ -20,7 +20,7 @@ export interface WireToolCall {
 
 export type ChatMessage =
   | { role: "system" | "user"; content: string }
-  | { role: "assistant"; content: string | null; tool_calls?: WireToolCall[] }
+  | { role: "assistant"; content: string | null; tool_calls?: WireToolCall[]; passBack?: string }
   | { role: "tool"; content: string; tool_call_id: string };
 
 /** A chat request without the role's model and parameters, which the gateway adds. */
@@ -33,26 +33,45 @@ export interface ChatRequest {
 export interface Tokens {
   prompt: number;
   completion: number;
+  /** The parts of `prompt` that were read from the provider's cache, and written to it. */
   cached: number;
+  cacheWrite?: number;
+  /** The part of `cacheWrite` that is kept for an hour, at a higher price. */
+  cacheWriteHour?: number;
 }
 
-export interface Reply {
+export interface Billed {
+  /** Null when the endpoint did not say. */
+  tokens: Tokens | null;
+  /** Null when the tokens or the price are unknown. */
+  costUsd: number | null;
+  /** How much more the call would have cost with no cache. A write costs extra, so this can be negative. */
+  cacheSavedUsd?: number;
+}
+
+export interface Reply extends Billed {
   kind: "reply";
   /** The content without its reasoning; empty when there was none. */
   text: string;
   reasoning: string | null;
   calls: ToolCall[];
+  /** Why a call in the reply cannot be run, in words for the model. Then nothing of the reply may be used. */
+  badCall?: string;
+  /** The reasoning and signatures that this model wants back with its turn, as JSON in its API's form. */
+  passBack?: string;
+  /** `length` for a reply that was cut off at `max_tokens`, whatever its API calls that. */
   finishReason: string | null;
-  /** Null when the endpoint did not say. */
-  tokens: Tokens | null;
-  /** Null when the tokens or the price are unknown. */
-  costUsd: number | null;
   /** The endpoint declared itself scripted, with `SCRIPTED_FINGERPRINT`. */
   scripted: boolean;
 }
 
 /** What a journal keeps of a model call. An overflow is an answer: asking again would not change it. */
-export type Answer = Reply | { kind: "overflow"; message: string };
+export type Answer = Reply | { kind: "overflow"; message: string; billed?: Billed };
+
+/** Null for a request that was refused, which costs nothing. */
+export function billOf(answer: Answer): Billed | null {
+  return answer.kind === "reply" ? answer : (answer.billed ?? null);
+}
 
 /** The `system_fingerprint` by which a scripted endpoint marks its replies, and so the result. */
 export const SCRIPTED_FINGERPRINT = "pawl-scripted";
@@ -74,6 +93,10 @@ export interface CallHooks {
   /** The last send is known to have cost nothing: it was refused, or never connected. */
   refund(): Promise<void>;
   retrying(cause: string): Promise<void>;
+  /** Pawl changed the role's requests in this way, which the result has to show. */
+  changed?(change: string): Promise<void>;
+  /** No candidate or conversation has made this request long, so an overflow is a wrong setting and holds. */
+  mustFit?: boolean;
 }
 
 /** The one way to every model. It retries passing faults, and throws `HoldError` for lasting ones. */

@@ -15,7 +15,11 @@ export interface Price {
   input: number;
   output: number;
   cachedInput: number | null;
+  cacheWrite?: number;
 }
+
+export const API_NAMES = ["chat", "responses", "anthropic"] as const;
+export type ApiName = (typeof API_NAMES)[number];
 
 export interface ModelSettings {
   /** The name as the user wrote it, such as `openai/gpt-4.1`. */
@@ -25,6 +29,11 @@ export interface ModelSettings {
   /** The LiteLLM prefix that chose the endpoint; null when the user gave a `base_url`. */
   provider: string | null;
   baseUrl: string;
+  /** Absent for `chat`, the default. */
+  api?: Exclude<ApiName, "chat">;
+  stream?: true;
+  /** False trusts a server whose token counts suggest that it cuts long prompts. */
+  checkTruncation?: false;
   /** Azure's dated API: sent as `?api-version=`, with the key in an `api-key` header. */
   apiVersion?: string;
   /** The llm block's `extra_headers`, none of which is a secret. */

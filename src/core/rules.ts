@@ -14,6 +14,12 @@ export function rulesOf({ rules: version }: { rules: number }) {
     acceptsFirstResults: version < 2,
     /** History pins the run's endpoints and its count of unanswered calls. */
     pinsEndpoints: version >= 2,
+    /** Every model family's marks for reasoning and tool calls are read, and not `<think>` alone. */
+    readsModelMarkup: version >= 2,
+    /** On Chat Completions too, a model gets its own reasoning and signatures back. */
+    passesReasoningBack: version >= 2,
+    /** An episode's summary counts the Target's messages that `max_tokens` cut off. */
+    countsCutOff: version >= 2,
   };
 }
 

@@ -8,6 +8,7 @@ import type { EpisodeRecord } from "../store/episodes.js";
 import type { Step } from "../store/journals.js";
 import type { Journal, Slot } from "./journal.js";
 import { judgeVerdicts } from "./judge.js";
+import { withOwnReasoning } from "./pass-back.js";
 import { simulatorReply } from "./simulator.js";
 
 /** How often the simulator or the judge is asked before an episode is left unscored. */
@@ -44,7 +45,7 @@ export function createEpisode(setting: EpisodeSetting, journal: Journal, recorde
   const { experiment, record, instruction } = setting;
   const key = digest(`${setting.nonce}/${record.id}/${setting.restart}`).slice(0, 24);
   const asks = ASKS * (record.reopened + 1);
-  const ask = journalledAsk(journal, recorder);
+  const ask = withOwnReasoning(journalledAsk(journal, recorder));
 
   const checkTime = (): void => {
     const limit = experiment.benchmark.taskTimeoutSeconds;

@@ -3,6 +3,7 @@ import { digest } from "../core/digest.js";
 import { PlayAgain, RestartEpisode } from "../core/endings.js";
 import { messageOf } from "../core/errors.js";
 import { type Hold, HoldError } from "../core/hold.js";
+import { BASELINE } from "../core/optimiser.js";
 import type { Outcome } from "../core/outcome.js";
 import { rulesOf } from "../core/rules.js";
 import { findCandidate } from "../store/candidates.js";
@@ -44,7 +45,7 @@ async function keepOutcome(attempt: Attempt, played: Outcome, unreadableVerdicts
       finished_at: new Date().toISOString(),
       reward: outcome.reward,
       termination: outcome.termination,
-      summary: JSON.stringify(summarise(outcome, journal.steps, unreadableVerdicts)),
+      summary: JSON.stringify(summarise(outcome, journal.steps, unreadableVerdicts, rulesOf(run.experiment))),
       journal_digest: journalDigest(journal),
       transcript_digest: digest(text),
     });
@@ -67,7 +68,8 @@ async function play(attempt: Attempt, benchmark: Benchmark, record: EpisodeRecor
     restart,
     onUnreadableVerdict: () => void unreadableVerdicts++,
   };
-  const episode = createEpisode(setting, journal, createRecorder(attempt, gateway, before));
+  const recorder = createRecorder(attempt, gateway, before, { isBaseline: record.candidate === BASELINE });
+  const episode = createEpisode(setting, journal, recorder);
   const outcome = await withBriefing(run, record, episode, (played) =>
     record.candidate === IDLE ? benchmark.playIdle(played) : benchmark.play(played),
   );
@@ -119,10 +121,12 @@ async function recover(
     return null;
   }
   const hold = holdFor(error);
-  if (hold.scope === "episode") {
+  // An episode that met a hold of the whole run can be ruled on too, in case the fault is its own after all.
+  if (hold.cause !== "paused" && hold.cause !== "budget") {
     await attempt.record(async (store) => {
       await updateEpisode(store, claim.runId, claim.journal, { state: "held", hold: JSON.stringify(hold) });
-      await addEvent(store, claim.runId, { kind: "hold", episode: claim.journal, hold });
+      if (hold.scope === "episode")
+        await addEvent(store, claim.runId, { kind: "hold", episode: claim.journal, hold });
     });
   }
   return hold;

@@ -2,6 +2,7 @@ import type { ChatRequest, Estimate, Gateway } from "../core/chat.js";
 import { awakeMs } from "../core/clock.js";
 import { digest } from "../core/digest.js";
 import type { Role } from "../core/experiment.js";
+import { addEvent } from "../store/events.js";
 import { addStep, type JournalRecord, type Step, updateSend } from "../store/journals.js";
 import type { Store } from "../store/tables.js";
 import { addUsage, refund, settlement } from "../store/usage.js";
@@ -12,8 +13,16 @@ import { JournalMismatch, type Slot } from "./journal.js";
 import { settleWrite } from "./live-write.js";
 
 /** Takes an attempt's new steps, and stores each before its result is used. */
-export function createRecorder(attempt: Attempt, gateway: Gateway, before: JournalRecord): Recorder {
+export function createRecorder(
+  attempt: Attempt,
+  gateway: Gateway,
+  before: JournalRecord,
+  { isBaseline = false } = {},
+): Recorder {
   const { runId, restart } = attempt.claim;
+  const kindsTaken = new Set(
+    before.steps.filter((step) => step.restart === restart).map((step) => step.kind),
+  );
 
   async function keep(
     slot: Slot,
@@ -26,6 +35,7 @@ export function createRecorder(attempt: Attempt, gateway: Gateway, before: Journ
       await addStep(store, attempt.claim, step);
       await also?.(store);
     });
+    kindsTaken.add(slot.kind);
     return step;
   }
 
@@ -59,6 +69,9 @@ export function createRecorder(attempt: Attempt, gateway: Gateway, before: Journ
             land();
             return attempt.noteRetry(cause);
           },
+          changed: (change) =>
+            attempt.record((store) => addEvent(store, runId, { kind: "request_changed", role, change })),
+          mustFit: isBaseline && role === "target" && !kindsTaken.has(role),
         });
         return await keep(slot, answer, ms, (store) =>
           addUsage(store, runId, role, settlement(reserved, answer)),

@@ -9,6 +9,7 @@ export function simulatorReply(ask: Ask, request: ChatRequest, asks: number): Pr
     asks,
     reminder: "Give the customer's next turn, and do not mention this note.",
     read(reply) {
+      if (reply.badCall) return unusable(reply, reply.badCall);
       if (reply.calls.length === 0) {
         return reply.text.trim() === ""
           ? unusable(reply, emptiness(reply))

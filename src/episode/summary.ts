@@ -1,4 +1,4 @@
-import type { Answer } from "../core/chat.js";
+import { type Answer, billOf } from "../core/chat.js";
 import { ROLES } from "../core/experiment.js";
 import type { Label, LabelKind, Outcome, Termination } from "../core/outcome.js";
 import type { Rules } from "../core/rules.js";
@@ -47,9 +47,7 @@ function failedChecks({ checks }: Outcome): Label[] {
 }
 
 function usageOf(steps: readonly Step[]): RoleUsage {
-  const replies = steps
-    .map((step): Answer => JSON.parse(step.reply))
-    .filter((answer) => answer.kind === "reply");
+  const replies = steps.flatMap((step) => billOf(JSON.parse(step.reply)) ?? []);
   const total = (amounts: (number | null | undefined)[]): number | null =>
     amounts.reduce<number | null>((sum, amount) => (sum === null || amount == null ? null : sum + amount), 0);
   return {
@@ -60,10 +58,21 @@ function usageOf(steps: readonly Step[]): RoleUsage {
   };
 }
 
+/** The Target's messages that `max_tokens` ended, and that the customer got as they were. */
+function cutOffIn({ transcript }: Outcome, steps: readonly Step[]): number {
+  const said = new Set(transcript.map((turn) => turn.from === "agent" && turn.text));
+  return steps
+    .filter((step) => step.kind === "target")
+    .map((step): Answer => JSON.parse(step.reply))
+    .filter((answer) => answer.kind === "reply" && answer.finishReason === "length" && said.has(answer.text))
+    .length;
+}
+
 export function summarise(
   outcome: Outcome,
   steps: readonly Step[],
   unreadableVerdicts: number,
+  { countsCutOff }: Rules,
 ): EpisodeSummary {
   const tools = outcome.transcript
     .filter((turn) => turn.from === "tool")
@@ -71,6 +80,7 @@ export function summarise(
   const endedNormally = outcome.termination === "user_stop" || outcome.termination === "agent_stop";
   const failed = outcome.reward !== null && outcome.reward < 1;
   const byRole = ROLES.map((role) => [role, steps.filter((step) => step.kind === role)] as const);
+  const cutOff = countsCutOff ? cutOffIn(outcome, steps) : 0;
   return {
     labels: [...new Set(outcome.labels.map((label) => label.kind))],
     silent:
@@ -79,6 +89,7 @@ export function summarise(
       outcome.handedOver ?? tools.some((tool) => tool.name === "transfer_to_human_agents" && !tool.error),
     unchecked: outcome.unchecked,
     unreadableVerdicts,
+    ...(cutOff > 0 && { cutOff }),
     usage: Object.fromEntries(
       byRole.filter(([, own]) => own.length > 0).map(([role, own]) => [role, usageOf(own)]),
     ),

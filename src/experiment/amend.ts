@@ -27,6 +27,8 @@ const FREE =
 const FREE_IN_LLM = new Set([
   "base_url",
   "api_version",
+  "stream",
+  "check_truncation",
   "extra_headers",
   "timeout",
   "max_concurrency",

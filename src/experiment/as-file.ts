@@ -16,7 +16,15 @@ function llmBlock(model: ModelSettings | undefined): Tree | undefined {
     base_url: model.provider === null || model.provider === "azure" ? model.baseUrl : null,
     // `v1` keeps an address that came from AZURE_API_BASE from reading as a proxy's.
     api_version: model.apiVersion ?? (model.provider === "azure" ? "v1" : null),
-    price: price && { input: price.input, output: price.output, cached_input: price.cachedInput },
+    api: model.api,
+    stream: model.stream,
+    check_truncation: model.checkTruncation,
+    price: price && {
+      input: price.input,
+      output: price.output,
+      cached_input: price.cachedInput,
+      cache_write: price.cacheWrite,
+    },
     max_concurrency: limits.concurrency,
     rpm: limits.requestsPerMinute,
     tpm: limits.tokensPerMinute,

@@ -1,5 +1,5 @@
 import type { ModelPrice } from "@pydantic/genai-prices";
-import type { Tokens } from "../core/chat.js";
+import type { Billed, Tokens } from "../core/chat.js";
 import type { ModelSettings, Price } from "../core/experiment.js";
 
 /** What a model charges. `cost` also knows what `price` cannot say, such as a dearer rate for long prompts. */
@@ -18,10 +18,27 @@ export async function tariffOf(settings: ModelSettings): Promise<Tariff | null> 
   return price ? { price, cost: (tokens) => costAt(price, tokens) } : listedTariff(settings);
 }
 
-/** US dollars. Cached tokens are a part of the prompt's. */
-export function costAt(price: Price, { prompt, completion, cached }: Tokens): number {
-  const input = (prompt - cached) * price.input + cached * (price.cachedInput ?? price.input);
+/** What a write to the cache costs, as a multiple of the input price, at Anthropic and OpenAI. */
+const WRITE = { usual: 1.25, forAnHour: 2 };
+
+/** US dollars. Cache reads and writes are parts of the prompt. */
+export function costAt(price: Price, tokens: Tokens): number {
+  const { prompt, completion, cached, cacheWrite = 0, cacheWriteHour = 0 } = tokens;
+  const input =
+    (prompt - cached - cacheWrite) * price.input +
+    cached * (price.cachedInput ?? price.input) +
+    (cacheWrite - cacheWriteHour) * (price.cacheWrite ?? WRITE.usual * price.input) +
+    cacheWriteHour * WRITE.forAnHour * price.input;
   return (input + completion * price.output) / 1e6;
+}
+
+/** A call's cost: what the endpoint says that it billed, or else the tariff's. */
+export function billFor(tokens: Tokens | null, tariff: Tariff | null, statedUsd: number | null): Billed {
+  if (!tokens || !tariff) return { tokens, costUsd: statedUsd };
+  const listed = tariff.cost(tokens);
+  const { prompt, completion, cached, cacheWrite } = tokens;
+  const saved = (cached || cacheWrite) && tariff.cost({ prompt, completion, cached: 0 }) - listed;
+  return { tokens, costUsd: statedUsd ?? listed, ...(saved ? { cacheSavedUsd: saved } : {}) };
 }
 
 async function listedTariff({ model, baseUrl, provider }: ModelSettings): Promise<Tariff | null> {
@@ -33,16 +50,23 @@ async function listedTariff({ model, baseUrl, provider }: ModelSettings): Promis
     findProvider(provider === null ? { modelId: model } : { providerId: provider });
   if (!seller) return null;
 
-  const quote = ({ prompt, completion, cached }: Tokens) =>
-    calcPrice({ input_tokens: prompt, output_tokens: completion, cache_read_tokens: cached }, model, {
-      providerId: seller.id,
-    });
+  const quote = (tokens: Tokens) => {
+    const usage = {
+      input_tokens: tokens.prompt,
+      output_tokens: tokens.completion,
+      cache_read_tokens: tokens.cached,
+      cache_write_tokens: tokens.cacheWrite ?? 0,
+      cache_write_1h_tokens: tokens.cacheWriteHour ?? 0,
+    };
+    return calcPrice(usage, model, { providerId: seller.id });
+  };
   const rates = quote({ prompt: 1, completion: 1, cached: 0 })?.model_price;
   if (!rates) return null;
   const price = {
     input: baseRate(rates.input_mtok) ?? 0,
     output: baseRate(rates.output_mtok) ?? 0,
     cachedInput: baseRate(rates.cache_read_mtok),
+    cacheWrite: baseRate(rates.cache_write_mtok) ?? baseRate(rates.input_mtok) ?? 0,
   };
   return { price, cost: (tokens) => quote(tokens)?.total_price ?? costAt(price, tokens) };
 }

@@ -63,7 +63,9 @@ function parseAddress(text: string): URL | Refusal {
 }
 
 function rootOf(url: URL): string {
-  return url.origin + url.pathname.replace(/\/+$/, "").replace(/\/chat\/completions$/, "");
+  return (
+    url.origin + url.pathname.replace(/\/+$/, "").replace(/\/(chat\/completions|responses|messages)$/, "")
+  );
 }
 
 function azureEndpoint(deployment: string, url: URL, apiVersion: string | undefined): Endpoint {

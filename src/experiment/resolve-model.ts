@@ -61,7 +61,9 @@ function checkParameter(draft: Draft, block: KeyPath, inner: string[], value: un
     );
   } else if (inner.some((key) => SECRET_PARAMETER.test(key)) || SECRET_VALUE.test(String(value))) {
     draft.refuse(path, NO_SECRETS);
-  } else if (["model", "messages", "tools"].includes(name) || (name === "stream" && value !== false)) {
+  } else if (name === "stream" && value !== false) {
+    draft.refuse(path, "is a key of Pawl's own.\nMove it out of extra_body, to the llm block.");
+  } else if (["model", "messages", "tools"].includes(name)) {
     draft.refuse(path, "is a part of the request that Pawl sets itself.\nRemove it.");
   }
 }
@@ -69,7 +71,13 @@ function checkParameter(draft: Draft, block: KeyPath, inner: string[], value: un
 function priceIn({ price }: LlmBlock): Price | null {
   if (price === undefined) return null;
   if (price === 0) return { input: 0, output: 0, cachedInput: null };
-  return { input: price.input, output: price.output, cachedInput: price.cached_input ?? null };
+  const { input, output, cached_input = null, cache_write } = price;
+  return {
+    input,
+    output,
+    cachedInput: cached_input,
+    ...(cache_write !== undefined && { cacheWrite: cache_write }),
+  };
 }
 
 interface Asked {
@@ -105,9 +113,20 @@ export function resolveModel(
     draft.refuse([...block, endpoint.key], endpoint.why);
     return undefined;
   }
+  const api = llm.api === "chat" ? undefined : llm.api;
+  if (api && endpoint.apiVersion) {
+    draft.refuse(
+      [...block, "api"],
+      "must be chat with Azure's dated API.\nRemove api_version to use its v1 API.",
+    );
+    return undefined;
+  }
   return {
     name,
     ...endpoint,
+    ...(api && { api }),
+    ...(llm.stream && { stream: true }),
+    ...(llm.check_truncation === false && { checkTruncation: false }),
     ...(llm.extra_headers && { headers: llm.extra_headers }),
     key: draft.keys[role] ?? { kind: "none" },
     timeoutSeconds: llm.timeout ?? timeout,

@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { API_NAMES } from "../core/experiment.js";
 import {
   amount,
   choice,
+  flag,
   ignored,
   lowerCase,
   numeric,
@@ -18,6 +20,9 @@ const price = z.strictObject({
   cached_input: amount()
     .optional()
     .describe("US dollars per million cached prompt tokens; by default, input."),
+  cache_write: amount()
+    .optional()
+    .describe("US dollars per million prompt tokens written to the cache; by default, 1.25 times input."),
 });
 
 /** The keys of an llm block that are Pawl's. Any other goes into the request. */
@@ -25,12 +30,15 @@ export const llmSettings = {
   model_name: text().optional().describe("The model, as LiteLLM names it: openai/gpt-4.1, for example."),
   api_key: text().optional().describe("The key, best given as a variable. It is never stored."),
   base_url: text().optional().describe("An OpenAI-compatible endpoint, such as http://localhost:8000/v1."),
+  api: choice(API_NAMES).optional().describe("chat (the default), responses (OpenAI) or anthropic."),
+  stream: flag().optional().describe("Ask for replies as streams, for an endpoint or a proxy that needs it."),
+  check_truncation: flag().optional().describe("false trusts a server that seems to cut long prompts."),
   api_version: text().optional().describe("Azure's dated API version; without it, the v1 API."),
   timeout: seconds().optional().describe("Seconds to wait for one reply."),
   price: z
     .union([numeric(z.literal(0)), price])
     .optional()
-    .describe("0, or { input, output, cached_input } in US dollars per million tokens."),
+    .describe("0, or { input, output, cached_input, cache_write } in US dollars per million tokens."),
   max_concurrency: whole(1).optional().describe("The most requests in flight at this endpoint."),
   rpm: whole(1).optional().describe("The most requests a minute."),
   tpm: whole(1).optional().describe("The most tokens a minute."),

@@ -1,63 +1,94 @@
 import type { ChatMessage, ChatRequest } from "../core/chat.js";
-import type { ModelSettings } from "../core/experiment.js";
+import type { JsonObject } from "../core/json.js";
 
-/** Ways in which an endpoint has asked for requests to differ. They change what is sent, never what is digested. */
-export interface Dialect {
-  maxCompletionTokens?: true;
-  noSeed?: true;
-  /** Gemma's and Mistral's chat templates refuse a conversation that opens with the agent's greeting. */
-  userFirst?: true;
-  /** Gemini 3 refuses an earlier call that has no thought signature. */
-  signedCalls?: true;
-  /** DeepSeek and Kimi, when they think, refuse an earlier reply that has no `reasoning_content`. */
-  blankReasoning?: true;
+interface Refused {
+  params: JsonObject;
+  messages: readonly ChatMessage[];
+  /** What the endpoint said. */
+  said: string;
 }
-
-export const PLAIN: Dialect = {};
 
 const WANTS_USER_FIRST = /roles must alternate|(start|begin) with an? \W?user|first message.{0,60}\buser\b/i;
-/** What Google's documentation gives for a call whose own signature was not kept. */
-const NO_SIGNATURE = { google: { thought_signature: "skip_thought_signature_validator" } };
+const WANTS_REASONING = /missing|must be passed|is required/i;
+const NAMES_REASONING =
+  /reasoning(?!_effort|\.effort)|signature|encrypted.content|thinking.{0,2}block|extra_content/i;
 
-/** The change that a refusal asks for; null when it asks for something that only a person may change. */
-export function adapt(
-  used: Dialect,
-  { params }: Pick<ModelSettings, "params">,
-  { messages, seed }: ChatRequest,
-  refusal: string,
-): Dialect | null {
-  const asked: Record<keyof Dialect, boolean> = {
-    maxCompletionTokens:
+/** What Pawl changes by itself when an endpoint asks for it: how the result words it, and the refusal that asks. */
+const ADAPTATIONS = {
+  maxCompletionTokens: {
+    change: "max_tokens was sent as max_completion_tokens",
+    asked: ({ params, said }) =>
       "max_tokens" in params &&
-      /max_completion_tokens/.test(refusal) &&
-      !/too (large|high)|at most|at least/i.test(refusal),
-    // Upstream's LiteLLM also drops a trial's seed where a provider takes none.
-    noSeed: seed !== undefined && /\bseed\b/.test(refusal),
-    userFirst: greetingIn(messages) >= 0 && WANTS_USER_FIRST.test(refusal),
-    signedCalls: /thought_?signature/i.test(refusal),
-    blankReasoning: /reasoning_content/.test(refusal),
-  };
-  const change = Object.entries(asked).find(([name, wanted]) => wanted && !(name in used));
-  return change ? { [change[0]]: true } : null;
+      /max_completion_tokens/.test(said) &&
+      !/too (large|high)|at most|at least/i.test(said),
+  },
+  // Upstream's LiteLLM also drops a trial's seed where a provider takes none.
+  noSeed: {
+    change: "seed was left out",
+    asked: ({ params, said }) => "seed" in params && /\bseed\b/.test(said),
+  },
+  // The chat templates of Gemma and Mistral.
+  userFirst: {
+    change: "the agent's greeting was left out",
+    asked: ({ messages, said }) => greetingIn(messages) >= 0 && WANTS_USER_FIRST.test(said),
+  },
+  noStreamUsage: {
+    change: "stream_options was left out",
+    asked: ({ params, said }) => params.stream === true && /stream_options/.test(said),
+  },
+  // Gemini 3.
+  signedCalls: {
+    change: "a call with no thought signature was given a placeholder",
+    asked: ({ said }) => /thought_?signature/i.test(said) && WANTS_REASONING.test(said),
+  },
+  // DeepSeek and Kimi, for a turn that they did not write, such as the greeting.
+  blankReasoning: {
+    change: "a turn with no reasoning_content was given a blank one",
+    asked: ({ said }) => /reasoning_content/.test(said) && WANTS_REASONING.test(said),
+  },
+  // OpenAI's models that do not reason.
+  noEncryptedReasoning: {
+    change: "encrypted reasoning was not asked for",
+    asked: ({ said }) => /encrypted.content.{0,20}not supported/i.test(said),
+  },
+  // Claude 4.5 and earlier.
+  thinkingBudget: {
+    change: "reasoning_effort was sent as a budget of thinking tokens",
+    asked: ({ params, said }) => "reasoning_effort" in params && /adaptive|support the effort/i.test(said),
+  },
+  // A signature does not outlive a change of account, or of the turns before it.
+  noReasoning: {
+    change: "reasoning that the endpoint refused was not sent back",
+    asked: ({ messages, said }) => messages.some((each) => "passBack" in each) && NAMES_REASONING.test(said),
+  },
+} satisfies Record<string, { change: string; asked(refused: Refused): boolean }>;
+
+export type Adaptation = keyof typeof ADAPTATIONS;
+
+/** How an endpoint has asked for requests to differ. This changes what is sent, never what is digested. */
+export type Dialect = Partial<Record<Adaptation, true>>;
+
+/** The change that a refusal asks for; undefined when it asks for something that only a person may change. */
+export function adaptationFor(used: Dialect, refused: Refused): Adaptation | undefined {
+  const names = Object.keys(ADAPTATIONS) as Adaptation[];
+  return names.find((name) => !used[name] && ADAPTATIONS[name].asked(refused));
 }
 
-/** The messages as this dialect has them: the very same list when it changes none. */
-export function messagesIn(dialect: Dialect, messages: readonly ChatMessage[]): readonly object[] {
-  const { userFirst, signedCalls, blankReasoning } = dialect;
-  if (!userFirst && !signedCalls && !blankReasoning) return messages;
-  const greeting = userFirst ? greetingIn(messages) : -1;
-  return messages.flatMap((message, index) => {
+export function changeOf(adaptation: Adaptation): string {
+  return ADAPTATIONS[adaptation].change;
+}
+
+/** The request without what this dialect leaves out: the very same object when that is nothing. */
+export function inDialect({ userFirst, noReasoning }: Dialect, request: ChatRequest): ChatRequest {
+  if (!userFirst && !noReasoning) return request;
+  const greeting = userFirst ? greetingIn(request.messages) : -1;
+  const messages = request.messages.flatMap((message, index): ChatMessage | [] => {
     if (index === greeting) return [];
-    if (message.role !== "assistant") return message;
-    const signed =
-      signedCalls && message.tool_calls?.map((call) => ({ ...call, extra_content: NO_SIGNATURE }));
-    // A space, since an empty text counts as missing.
-    return {
-      ...message,
-      ...(signed && { tool_calls: signed }),
-      ...(blankReasoning && { reasoning_content: " " }),
-    };
+    if (!noReasoning || message.role !== "assistant") return message;
+    const { passBack: _, ...plain } = message;
+    return plain;
   });
+  return { ...request, messages };
 }
 
 /** Where the model's own words come before the user's first; -1 if they do not. */

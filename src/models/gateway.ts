@@ -1,7 +1,8 @@
 import type { Gateway } from "../core/chat.js";
 import { type Experiment, ROLES, type Role } from "../core/experiment.js";
+import { RULES_VERSION, rulesOf } from "../core/rules.js";
 import { createScrubber } from "../core/secrets.js";
-import { createModelClient } from "./client.js";
+import { createModelClient, type ModelClient } from "./client.js";
 import { Limiter } from "./limiter.js";
 import { wireForm } from "./wire.js";
 
@@ -11,15 +12,22 @@ export interface GatewayOptions {
   keys: Partial<Record<Role, string>>;
   /** How long, in waking time, a passing fault may last before the run holds. */
   outageSeconds: number;
+  /** The version of the run's rules; by default, a new run's. */
+  rules?: number;
 }
 
-/** Each role gets a line of its own, which knows no other role's key. Roles on one endpoint share its limits. */
-export function createGateway({ models, keys, outageSeconds }: GatewayOptions): Gateway {
+/** Each role gets a client of its own, which knows no other role's key. Roles on one endpoint share its limits. */
+export function createGateway({
+  models,
+  keys,
+  outageSeconds,
+  rules = RULES_VERSION,
+}: GatewayOptions): Gateway {
   const closing = new AbortController();
   const keyOf = (role: Role) => keys[role] ?? "";
   const scrub = createScrubber(ROLES.map(keyOf));
   const limiters = new Map<string, Limiter>();
-  const lines = new Map<Role, ReturnType<typeof createModelClient>>();
+  const clients = new Map<Role, ModelClient>();
 
   for (const role of ROLES) {
     const settings = models[role];
@@ -27,13 +35,14 @@ export function createGateway({ models, keys, outageSeconds }: GatewayOptions): 
     const limiter = limiters.get(settings.baseUrl) ?? new Limiter();
     limiters.set(settings.baseUrl, limiter);
     limiter.restrict(settings.limits);
-    lines.set(
+    clients.set(
       role,
       createModelClient({
         role,
         settings,
         key: keyOf(role),
         outageSeconds,
+        rules: rulesOf({ rules }),
         limiter,
         scrub,
         closed: closing.signal,
@@ -43,10 +52,10 @@ export function createGateway({ models, keys, outageSeconds }: GatewayOptions): 
 
   return {
     wire: (role, request) => wireForm(models[role] ?? missing(role), request),
-    send: async (role, request, hooks) => (lines.get(role) ?? missing(role)).send(request, hooks),
+    send: async (role, request, hooks) => (clients.get(role) ?? missing(role)).send(request, hooks),
     async close() {
       closing.abort(new Error("The model gateway was closed."));
-      await Promise.all([...lines.values()].map((line) => line.close()));
+      await Promise.all([...clients.values()].map((client) => client.close()));
     },
   };
 }

@@ -1,150 +1,141 @@
-import { APIConnectionError, APIError, type ClientOptions, OpenAI } from "openai";
+import { createParser } from "eventsource-parser";
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { awakeMs } from "../core/clock.js";
-import { SetupError } from "../core/errors.js";
+import { codeOf, SetupError } from "../core/errors.js";
 import type { ModelSettings } from "../core/experiment.js";
+import { isObject, type JsonObject, nestsTooDeeply, parseJson, stringifyJson } from "../core/json.js";
+import type { Api, Post } from "./apis/api.js";
+import { apiOf } from "./apis/index.js";
 
-/** What came of one send. */
+/** What came of one send. A stream is given as the body that it makes up, and `text` is `body` as JSON. */
 export type Exchange =
-  | { kind: "response"; status: number; headers: Headers; body: unknown }
-  | { kind: "lost"; error: unknown }
-  | { kind: "timeout" };
+  | { kind: "response"; status: number; headers: Record<string, string>; body: unknown; text: string }
+  | { kind: "failed"; means: "passing" | "size"; said: string }
+  | { kind: "lost"; error: unknown };
 
 /** One role's connections to its endpoint. It sends once: it never retries, and follows no redirect. */
 export interface Transport {
+  /** Resolves once `post` can send without delay. */
+  ready(): Promise<Post>;
   post(body: string): Promise<Exchange>;
   /** Ends the requests in flight. */
   close(): Promise<void>;
 }
 
+/** The longest replies that models write, 128,000 tokens, are under 1 MB, and about 30 MB as a stream. */
+const MAX_REPLY_MB = 16;
+const MAX_STREAM_MB = 64;
+const MB = 2 ** 20;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const LOOPBACK = /^(localhost|.+\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
 
+const TOO_LARGE: Exchange = {
+  kind: "failed",
+  means: "size",
+  said: `the reply is larger than Pawl's limit of ${MAX_REPLY_MB} MB (${MAX_STREAM_MB} MB as a stream)`,
+};
+const BROKEN_STREAM: Exchange = { kind: "failed", means: "passing", said: "the stream broke off" };
+
 export function createTransport(settings: ModelSettings, key: string): Transport {
   const { baseUrl, apiVersion, timeoutSeconds } = settings;
+  const api = apiOf(settings);
   const dispatcher = dispatcherFor(new URL(baseUrl));
-  const client = new Client({
-    baseURL: baseUrl,
-    defaultQuery: apiVersion ? { "api-version": apiVersion } : undefined,
-    apiKey: "replaced by the headers below",
-    fetch: fetchThrough(dispatcher),
-  });
   const headers = {
     ...settings.headers,
-    // Azure's dated API takes its key in a header of its own.
-    authorization: key && !apiVersion ? `Bearer ${key}` : null,
-    "api-key": key && apiVersion ? key : null,
     "content-type": "application/json",
     "accept-encoding": "identity",
     "x-stainless-timeout": null,
   };
 
+  async function exchangeWith(url: URL, init: RequestInit | undefined): Promise<Exchange> {
+    const { signal, cancel } = deadline(timeoutSeconds * 1000);
+    try {
+      const response = await dispatcher.request({
+        origin: url.origin,
+        path: url.pathname + url.search,
+        method: "POST",
+        headers: Object.fromEntries(init?.headers as Headers),
+        body: init?.body as string,
+        signal,
+        // undici's own timeouts would end an answer at 300 s.
+        headersTimeout: 0,
+        bodyTimeout: 0,
+      });
+      return exchangeOf(api, response, await response.body.text());
+    } catch (error) {
+      if (codeOf(error) === "UND_ERR_RES_EXCEEDED_MAX_SIZE") return TOO_LARGE;
+      if (!signal.aborted) return { kind: "lost", error };
+      return {
+        kind: "failed",
+        means: "passing",
+        said: `no answer within the timeout of ${timeoutSeconds} s`,
+      };
+    } finally {
+      cancel();
+    }
+  }
+
+  let sdk: Promise<Post> | undefined;
+  function ready(): Promise<Post> {
+    sdk ??= api.loadSdk();
+    return sdk;
+  }
+
   return {
+    ready,
     async post(body) {
-      const { signal, cancel } = deadline(timeoutSeconds * 1000);
-      try {
-        const response = await client.post("/chat/completions", { body, headers, signal }).asResponse();
-        return {
-          kind: "response",
-          status: response.status,
-          headers: response.headers,
-          body: parsed(await response.text()),
-        };
-      } catch (error) {
-        if (signal.aborted) return { kind: "timeout" };
-        if (error instanceof APIConnectionError && error.cause instanceof Lost) {
-          return { kind: "lost", error: error.cause.original };
-        }
-        if (error instanceof APIError && error.status && error.headers) {
-          return { kind: "response", status: error.status, headers: error.headers, body: error.error };
-        }
-        return { kind: "lost", error };
-      } finally {
-        cancel();
-      }
+      const post = await ready();
+      // The SDK makes the request, and Pawl reads the answer: an SDK would round long numbers, and drop
+      // an error's body unless it has its maker's shape.
+      let exchange: Exchange = { kind: "lost", error: "nothing was sent" };
+      const fetch = async (url: unknown, init?: RequestInit): Promise<Response> => {
+        exchange = await exchangeWith(new URL(String(url)), init);
+        return new Response();
+      };
+      return post({ baseUrl, key, apiVersion, headers, fetch }, body).then(
+        () => exchange,
+        (error: unknown) => ({ kind: "lost", error }),
+      );
     },
     close: () => dispatcher.destroy(),
   };
 }
 
+function exchangeOf(api: Api, response: Dispatcher.ResponseData, received: string): Exchange {
+  const headers = Object.fromEntries(
+    Object.entries(response.headers).map(([name, value]) => [name, `${value}`]),
+  );
+  const answered = { kind: "response", status: response.statusCode, headers } as const;
+  if (!headers["content-type"]?.includes("text/event-stream") || parseJson(received) !== undefined) {
+    if (received.length > MAX_REPLY_MB * MB) return TOO_LARGE;
+    return { ...answered, body: parseJson(received) ?? received, text: received };
+  }
+  const body = streamedBody(api, received);
+  if (body === null)
+    return answered.status < 300 ? BROKEN_STREAM : { ...answered, body: received, text: received };
+  const text = stringifyJson(body);
+  return text.length > MAX_REPLY_MB * MB ? TOO_LARGE : { ...answered, body, text };
+}
+
+/** The stream's error if it has one, else the whole reply; null if any of it is missing or unreadable. */
+function streamedBody(api: Api, stream: string): unknown {
+  const data: string[] = [];
+  createParser({ onEvent: (event) => data.push(event.data) }).feed(`${stream}\n\n`);
+  const parsed = data.filter((each) => each !== "[DONE]" && each !== "").map(parseJson);
+  const events = parsed.filter((event): event is JsonObject => isObject(event) && !nestsTooDeeply(event));
+  const failure = events.find((event) => event.error || event.type === "error");
+  if (failure) return failure;
+  return events.length === parsed.length ? api.assemble(events, data.includes("[DONE]")) : null;
+}
+
 function dispatcherFor({ hostname }: URL): Dispatcher {
-  const options = { maxResponseSize: 64 * 2 ** 20 };
+  const options = { maxResponseSize: MAX_STREAM_MB * MB };
   if (LOOPBACK.test(hostname)) return new Agent(options);
   try {
     return new EnvHttpProxyAgent({ ...options, proxyTunnel: false });
   } catch {
     // The error would quote the address, which may hold a password.
     throw new SetupError("HTTP_PROXY or HTTPS_PROXY is not a proxy's URL. Write it as http://HOST:PORT.");
-  }
-}
-
-/** The `openai` client, with no retries or timeout of its own and nothing from OPENAI_* variables. */
-class Client extends OpenAI {
-  constructor(options: ClientOptions) {
-    super({
-      ...options,
-      maxRetries: 0,
-      timeout: LONGEST_TIMER_MS,
-      logLevel: "off",
-      adminAPIKey: null,
-      organization: null,
-      project: null,
-      webhookSecret: null,
-    });
-    // No option turns OPENAI_CUSTOM_HEADERS off, and it may hold a key for another endpoint.
-    this._options.defaultHeaders = undefined;
-  }
-
-  /** Keeps the whole body. The client keeps only its `error`, which many servers do not have. */
-  protected override makeStatusError(
-    status: number,
-    body: object,
-    text: string | undefined,
-    headers: Headers,
-  ) {
-    return new APIError(status, body ?? { message: text }, undefined, headers);
-  }
-}
-
-/** Carries a connection's error past the client, which drops the cause of any that mentions a timeout. */
-class Lost extends Error {
-  constructor(readonly original: unknown) {
-    super("The connection failed.");
-  }
-}
-
-/** The part of `fetch` that the client uses. It reads the whole body, so that a cut one is a failed send. */
-function fetchThrough(dispatcher: Dispatcher): NonNullable<ClientOptions["fetch"]> {
-  return async (input, init) => {
-    const url = new URL(String(input));
-    try {
-      const { statusCode, headers, body } = await dispatcher.request({
-        origin: url.origin,
-        path: url.pathname + url.search,
-        method: "POST",
-        headers: Object.fromEntries(init?.headers as Headers),
-        body: init?.body as string,
-        signal: init?.signal,
-        // undici's own timeouts would end an answer at 300 s.
-        headersTimeout: 0,
-        bodyTimeout: 0,
-      });
-      const text = await body.text();
-      const kept = ["retry-after", "retry-after-ms", "date", "location"].flatMap((name) =>
-        headers[name] === undefined ? [] : [[name, String(headers[name])]],
-      );
-      return new Response(text || null, { status: statusCode, headers: Object.fromEntries(kept) });
-    } catch (error) {
-      throw new Lost(error);
-    }
-  };
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
   }
 }
 

@@ -1,39 +1,40 @@
 import type { ChatRequest } from "../core/chat.js";
 import type { ModelSettings } from "../core/experiment.js";
+import type { JsonObject } from "../core/json.js";
 
 type Model = Pick<ModelSettings, "model" | "params">;
 
-import { type Dialect, messagesIn, PLAIN } from "./dialect.js";
-
-const OURS = new Set(["messages", "tools", "stream", "stream_options"]);
+const SET_BY_PAWL = new Set(["messages", "tools", "stream", "stream_options"]);
 const ONLY_WITH_TOOLS = new Set(["tool_choice", "parallel_tool_calls"]);
 
 /** A journal digests a request and the gateway then sends it. Most of it is one long prompt: print it once. */
 const printed = new WeakMap<ChatRequest, string>();
 
-/** A request's body, which holds no endpoint and no key. A request must not change once it has been here. */
-export function wireForm(settings: Model, request: ChatRequest, dialect = PLAIN): string {
-  const messages = messagesIn(dialect, request.messages);
-  const isPlain = messages === request.messages;
-  let conversation = isPlain ? printed.get(request) : undefined;
-  if (conversation === undefined) {
-    // Endpoints refuse an empty list of tools.
-    const tools = request.tools?.length ? request.tools : undefined;
-    conversation = JSON.stringify({ messages, tools }).slice(1);
-    if (isPlain) printed.set(request, conversation);
-  }
-  return `${JSON.stringify(parameters(settings, request, dialect)).slice(0, -1)},${conversation}`;
+/**
+ * A request as a journal digests it, whatever its API: a Chat Completions body, with no endpoint and no key.
+ * A request must not change once it has been here.
+ */
+export function wireForm(settings: Model, request: ChatRequest): string {
+  return chatBody(parametersOf(settings, request), request);
 }
 
-function parameters({ model, params }: Model, request: ChatRequest, dialect: Dialect) {
+/** The model and the parameters that go with this request. */
+export function parametersOf({ model, params }: Model, request: ChatRequest): JsonObject {
   // As upstream does, a trial's seed replaces the role's own. `seed: null` sends none.
-  const seed = dialect.noSeed || params.seed === null ? undefined : (request.seed ?? params.seed);
-  const given = Object.entries({ ...params, model, seed })
-    .filter(([key]) => !OURS.has(key) && (request.tools?.length || !ONLY_WITH_TOOLS.has(key)))
-    .map(
-      ([key, value]) =>
-        [key === "max_tokens" && dialect.maxCompletionTokens ? "max_completion_tokens" : key, value] as const,
-    );
+  const seed = params.seed === null ? undefined : (request.seed ?? params.seed);
+  const applies = (key: string) =>
+    !SET_BY_PAWL.has(key) && (request.tools?.length || !ONLY_WITH_TOOLS.has(key));
+  return Object.fromEntries(
+    Object.entries({ ...params, model, seed }).filter(([key, value]) => applies(key) && value !== undefined),
+  );
+}
+
+export function chatBody(params: JsonObject, request: ChatRequest): string {
+  // Endpoints refuse an empty list of tools.
+  const tools = request.tools?.length ? request.tools : undefined;
+  const conversation = printed.get(request) ?? JSON.stringify({ messages: request.messages, tools }).slice(1);
+  printed.set(request, conversation);
   // Sorted, so that the order of the keys in a file is no part of a digest.
-  return Object.fromEntries(given.sort(([a], [b]) => (a < b ? -1 : 1)));
+  const sorted = Object.fromEntries(Object.entries(params).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return `${JSON.stringify(sorted).slice(0, -1)},${conversation}`;
 }

@@ -1,3 +1,4 @@
+import type { Role } from "../core/experiment.js";
 import type { Hold } from "../core/hold.js";
 import type { StopReason } from "../core/optimiser.js";
 import type { Store } from "./tables.js";
@@ -16,6 +17,7 @@ export type RunEvent =
   | { kind: "crash"; worker: string }
   | { kind: "round"; round: number; scores: Record<string, number | null>; spentUsd: number | null }
   | { kind: "retry"; journal: string; cause: string }
+  | { kind: "request_changed"; role: Role; change: string }
   | { kind: "restart"; journal: string; cause: string }
   | { kind: "hold"; episode: string | null; hold: Hold }
   | { kind: "paused" }

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import type { Answer, Estimate } from "../core/chat.js";
+import { type Answer, billOf, type Estimate } from "../core/chat.js";
 import type { Role } from "../core/experiment.js";
 import { IDLE } from "./episodes.js";
 import type { Store, UsageTable } from "./tables.js";
@@ -47,8 +47,9 @@ export function refund(estimate: Estimate): Counts {
 
 /** Puts an answer in place of its reservation. What the answer leaves unknown stays reserved. */
 export function settlement(estimate: Estimate, answer: Answer): Counts {
-  if (answer.kind === "overflow") return { ...refund(estimate), calls: 1 };
-  const { tokens, costUsd } = answer;
+  const billed = billOf(answer);
+  if (!billed) return { ...refund(estimate), calls: 1 };
+  const { tokens, costUsd } = billed;
   return {
     calls: 1,
     unanswered: -1,
@@ -58,7 +59,7 @@ export function settlement(estimate: Estimate, answer: Answer): Counts {
     cost_usd: costUsd ?? 0,
     calls_without_tokens: tokens ? 0 : 1,
     calls_without_cost: costUsd === null ? 1 : 0,
-    calls_scripted: answer.scripted ? 1 : 0,
+    calls_scripted: answer.kind === "reply" && answer.scripted ? 1 : 0,
     reserved_tokens: tokens ? -estimate.tokens : 0,
     reserved_usd: costUsd === null ? 0 : -estimate.usd,
   };

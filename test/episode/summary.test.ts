@@ -46,6 +46,6 @@ test.each([
 ])(
   "a failure is silent only if it ended normally, wrote, and its last tool gave no error (%#)",
   (change, silent) => {
-    expect(summarise(outcome(change), [], 0).silent).toBe(silent);
+    expect(summarise(outcome(change), [], 0, rulesOf({ rules: 2 })).silent).toBe(silent);
   },
 );

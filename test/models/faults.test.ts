@@ -142,7 +142,6 @@ test.each([
     400,
     "'max_tokens' or 'max_completion_tokens' is too large: 4096. This model's maximum context length is 8192 tokens",
   ),
-  failure(500, "Context size has been exceeded."),
   respond(400, { object: "error", message: "This model's maximum context length is 8192 tokens." }),
 ])("an overflow (%#) is an answer, and is not sent again", async (fault) => {
   const { call, received } = await rig(inTurn(fault), { params: { max_tokens: 4096 } });

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { respond } from "../../src/cli/demo/endpoint.js";
 import { priceOf } from "../../src/experiment/prices.js";
-import { splitReasoning } from "../../src/models/reasoning.js";
+import { splitReasoning } from "../../src/models/markup.js";
 import { wireForm } from "../../src/models/wire.js";
 import { HELLO, inTurn, model, rig } from "./rig.js";
 

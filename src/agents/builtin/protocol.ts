@@ -19,6 +19,7 @@ export function directive({ name, arguments: given }: Call): string {
 
 /** What a Target's reply asks for. Text beside a call is dropped: the customer never sees it. */
 export function readReply(reply: Reply, protocol: ToolProtocol): Reading {
+  if (reply.badCall) return unusable(reply, reply.badCall);
   if (protocol === "native" && reply.calls.length > 0) return readCalls(reply);
   if (protocol === "text" && reply.calls.length > 0) {
     // Some servers turn what looks like a call into `tool_calls`, though they were sent no tools.

@@ -65,6 +65,8 @@ function textOf(event: RunEvent, job: Job): string {
       return roundText(event);
     case "retry":
       return `Retry in ${event.journal}: ${event.cause}`;
+    case "request_changed":
+      return `In the ${event.role}'s requests, ${event.change}.`;
     case "restart":
       return `${event.journal} began again with a new journal: ${event.cause}`;
     case "hold":

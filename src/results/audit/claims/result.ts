@@ -27,7 +27,10 @@ export async function checkEpisodes(archive: Archive, findings: Findings): Promi
       continue;
     }
     const { steps } = await readJournal(store, run.id, id);
-    const found = { ...outcome, summary: summarise(outcome, steps, summary?.unreadableVerdicts ?? 0) };
+    const found = {
+      ...outcome,
+      summary: summarise(outcome, steps, summary?.unreadableVerdicts ?? 0, rulesOf(run.experiment)),
+    };
     const difference = firstDifference(
       { reward, termination, summary },
       {

@@ -1,0 +1,91 @@
+import { z } from "zod";
+import type { ChatRequest, Tokens, ToolCall } from "../../core/chat.js";
+import { type JsonObject, nestsTooDeeply, stringifyJson } from "../../core/json.js";
+import type { Dialect } from "../dialect.js";
+
+/** One provider API: how its requests are written, how they are posted, and how its replies are read. */
+export interface Api {
+  /** The common parameters that this API does not have. They are left out, on record. */
+  lacks: readonly string[];
+  /** The request's body. `params` holds the model and its parameters, under their Chat Completions names. */
+  write(params: JsonObject, request: ChatRequest, dialect: Dialect): string;
+  /** Loads the provider's SDK, which takes a moment. */
+  loadSdk(): Promise<Post>;
+  /** The body that an unstreamed request would have got. Null if the stream broke off. */
+  assemble(events: readonly JsonObject[], sawDone: boolean): unknown;
+  /** Null if the body holds no finished reply. `text` is the same body, for its exact numbers. */
+  read(body: unknown, text: string): Completion | null;
+}
+
+/** Has an SDK address and sign a body, and hand it to `connection.fetch`. */
+export type Post = (connection: Connection, body: string) => Promise<unknown>;
+
+export interface Connection {
+  baseUrl: string;
+  /** Empty to send none. */
+  key: string;
+  apiVersion: string | undefined;
+  /** Null removes a header that the SDK would add. */
+  headers: Record<string, string | null>;
+  fetch(url: string | URL | Request, init?: RequestInit): Promise<Response>;
+}
+
+/** A reply as its API gave it: keys are not yet hidden, and the model's own markup is not yet read. */
+export interface Completion {
+  content: string;
+  thoughts: string[];
+  /** `arguments` is null when it came as an object that is nested too deeply to print. */
+  calls: (Omit<ToolCall, "arguments"> & { arguments: string | null })[];
+  finishReason: string | null;
+  /** What the model wants back with this turn, as JSON. */
+  passBack: string | null;
+  tokens: Tokens | null;
+  /** What the endpoint says that it billed. */
+  billedUsd: number | null;
+  fingerprint: string | null;
+}
+
+/** Pawl has its own retries and timeout, and an SDK's log could show a key. */
+export const SDK_OPTIONS = {
+  maxRetries: 0,
+  logLevel: "off",
+  apiKey: "replaced by the request's headers",
+  timeout: 2 ** 31 - 1,
+} as const;
+
+/** Removes the headers that an SDK takes from a variable: they may hold a key for another endpoint. */
+export function withoutHeadersOf(variable: string): Record<string, null> {
+  const lines = process.env[variable]?.split("\n").filter((line) => line.includes(":")) ?? [];
+  return Object.fromEntries(lines.map((line) => [line.slice(0, line.indexOf(":")).trim(), null]));
+}
+
+export const optionalText = z.string().nullish().catch(null);
+export const tokenCount = z.int().nonnegative();
+export const optionalCount = tokenCount.nullish().catch(null);
+
+/** OpenRouter's fields. With the user's own provider key, `cost` is only OpenRouter's fee. */
+export const Billing = z.object({
+  cost: z.number().nonnegative().nullish().catch(null),
+  is_byok: z.boolean().nullish().catch(null),
+  cost_details: z.object({ upstream_inference_cost: z.number().nullish() }).nullish().catch(null),
+});
+
+export function billedIn(usage: z.infer<typeof Billing> | null | undefined): number | null {
+  if (usage?.cost == null) return null;
+  return usage.cost + ((usage.is_byok && usage.cost_details?.upstream_inference_cost) || 0);
+}
+
+/** Cache reads and writes are parts of the prompt. */
+export function tokensOf(prompt: number, completion: number, read = 0, written = 0): Tokens | null {
+  // No call is free of tokens: zeros are what some proxies send when they do not count.
+  if (prompt + completion === 0) return null;
+  const cached = Math.min(read, prompt);
+  const cacheWrite = Math.min(written, prompt - cached);
+  return { prompt, completion, cached, ...(cacheWrite > 0 && { cacheWrite }) };
+}
+
+/** Text as it is, and any other value as JSON; null if that is nested too deeply. */
+export function printed(value: unknown): string | null {
+  if (typeof value === "string" || value == null) return value ?? "";
+  return nestsTooDeeply(value) ? null : stringifyJson(value);
+}

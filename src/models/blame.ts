@@ -1,0 +1,75 @@
+import type { Answer, Billed, CallHooks } from "../core/chat.js";
+import type { ModelSettings, Role } from "../core/experiment.js";
+import type { Hold } from "../core/hold.js";
+import { endpointRefused, maxTokensKey, noRoom, settingNamedIn } from "./holds.js";
+import { badCallReply } from "./reply.js";
+import type { Refused } from "./sender.js";
+
+/** With this many different requests refused in a row, the rest would most likely be refused too. */
+const MOST_REFUSED_IN_A_ROW = 5;
+const NOTHING_BILLED: Billed = { tokens: { prompt: 0, completion: 0, cached: 0 }, costUsd: 0 };
+/** The size of the context, in the words of Anthropic, DashScope and then the others. */
+const CONTEXT_SIZE = [
+  /> (\d+)/,
+  /\[1, (\d+)\]/,
+  /(?:context (?:length|size|window|limit)|model.len)\D{0,20}(\d+)|<= (\d+)/i,
+];
+
+/** Decides whose fault a lasting one is, from what this role's other requests have met. */
+export class Blame {
+  /** The role's requests that have no outcome yet. */
+  inFlight = 0;
+  #everAnswered = false;
+  readonly #refusedInARow = new Set<string>();
+
+  constructor(
+    private readonly role: Role,
+    private readonly settings: ModelSettings,
+  ) {}
+
+  noteAnswer(): void {
+    this.#everAnswered = true;
+    this.#refusedInARow.clear();
+  }
+
+  /**
+   * The answer to journal when the model itself is at fault. Anything else throws a hold, and so is never a score.
+   * `conversation` is any text that tells this request from other conversations'.
+   */
+  async answerTo({ fault, billed }: Refused, conversation: string, hooks: CallHooks): Promise<Answer> {
+    const { role, settings } = this;
+    const { means, said } = fault;
+    if (means === "bad_call") return badCallReply(said, billed ?? NOTHING_BILLED);
+    // A filtered proposal is one candidate fewer, and no reason to stop a search.
+    if (means === "content" && role === "optimiser" && billed)
+      return { ...badCallReply(said, billed), finishReason: "content_filter" };
+    const crowded = means === "overflow" && this.#maxTokensCrowdsOut(said);
+    if (means === "overflow" && !crowded && !hooks.mustFit)
+      return { kind: "overflow", message: said, ...(billed && { billed }) };
+
+    if (fault.free) await hooks.refund();
+    if (means === "overflow") throw noRoom(role, settings, this.#scope(conversation, crowded), said);
+    if (means === "content" || means === "size")
+      throw endpointRefused(role, settings, "episode", means, said);
+    if (means === "request" || means === "access") {
+      const namesSetting = means === "access" || settingNamedIn(said, settings) !== undefined;
+      throw endpointRefused(role, settings, this.#scope(conversation, namesSetting), means, said);
+    }
+    throw endpointRefused(role, settings, "run", means, said);
+  }
+
+  /** A refusal is one conversation's until there is evidence that every conversation would meet it. */
+  #scope(conversation: string, namesSetting: boolean): Hold["scope"] {
+    if (namesSetting && !this.#everAnswered) return "run";
+    this.#refusedInARow.add(conversation);
+    return this.#refusedInARow.size >= MOST_REFUSED_IN_A_ROW && this.inFlight === 0 ? "run" : "episode";
+  }
+
+  /** Servers set `max_tokens` aside. With over half the context gone that way, the setting is at fault. */
+  #maxTokensCrowdsOut(said: string): boolean {
+    const plain = said.replace(/(?<=\d),(?=\d{3})/g, "");
+    const [size] = CONTEXT_SIZE.flatMap((form) => form.exec(plain)?.slice(1).filter(Boolean) ?? []);
+    const most = Number(this.settings.params[maxTokensKey(this.settings)]);
+    return most >= Number(size) || (most > Number(size) / 2 && plain.includes(String(most)));
+  }
+}
