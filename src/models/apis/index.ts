@@ -1,7 +1,11 @@
-import type { ModelSettings } from "../../core/experiment.js";
+import type { ApiName, ModelSettings } from "../../core/experiment.js";
+import { anthropic } from "./anthropic.js";
 import type { Api } from "./api.js";
 import { chat } from "./chat.js";
+import { responses } from "./responses.js";
 
-export function apiOf(_settings: Pick<ModelSettings, "api">): Api {
-  return chat;
+const APIS: Record<ApiName, Api> = { chat, responses, anthropic };
+
+export function apiOf({ api }: Pick<ModelSettings, "api">): Api {
+  return APIS[api ?? "chat"];
 }

@@ -1,0 +1,131 @@
+// Anthropic's Messages API.
+import { z } from "zod";
+import type { Tokens } from "../../core/chat.js";
+import { isObject, type JsonObject, nestsTooDeeply, parseVerbatim } from "../../core/json.js";
+import { writeMessages } from "./anthropic-request.js";
+import {
+  type Api,
+  Billing,
+  billedIn,
+  type Completion,
+  optionalCount,
+  optionalText,
+  type Post,
+  printed,
+  SDK_OPTIONS,
+  tokenCount,
+  tokensOf,
+  withoutHeadersOf,
+} from "./api.js";
+
+const Block = z.looseObject({
+  type: z.string(),
+  text: z.string().optional(),
+  thinking: z.string().optional(),
+  id: z.string().optional(),
+  name: z.string().optional(),
+});
+const Content = z.object({ content: z.array(Block) });
+const Usage = Billing.extend({
+  input_tokens: tokenCount,
+  output_tokens: tokenCount,
+  cache_read_input_tokens: optionalCount,
+  cache_creation_input_tokens: optionalCount,
+  cache_creation: z.object({ ephemeral_1h_input_tokens: optionalCount }).nullish().catch(null),
+});
+const Body = Content.extend({
+  stop_reason: optionalText,
+  usage: Usage.nullish().catch(null),
+  system_fingerprint: optionalText,
+});
+
+export const anthropic: Api = {
+  lacks: [
+    "seed",
+    "n",
+    "frequency_penalty",
+    "presence_penalty",
+    "repetition_penalty",
+    "min_p",
+    "logit_bias",
+    "logprobs",
+  ],
+  write: writeMessages,
+  loadSdk,
+  assemble,
+  read,
+};
+
+async function loadSdk(): Promise<Post> {
+  const { Anthropic } = await import("@anthropic-ai/sdk");
+  return ({ baseUrl, key, headers, fetch }, body) => {
+    const client = new Anthropic({
+      ...SDK_OPTIONS,
+      // Anthropic's users write an address without /v1, and OpenAI's with it.
+      baseURL: baseUrl.replace(/\/v1$/, ""),
+      defaultHeaders: withoutHeadersOf("ANTHROPIC_CUSTOM_HEADERS"),
+      openTelemetry: false,
+      fetch,
+    });
+    const fixed = { "anthropic-version": "2023-06-01", ...headers, "x-api-key": key || null };
+    return client.post("/v1/messages", { body, headers: fixed }).asResponse();
+  };
+}
+
+function assemble(events: readonly JsonObject[]): unknown {
+  const start = events.find(({ type }) => type === "message_start")?.message;
+  if (!isObject(start) || !events.some(({ type }) => type === "message_stop")) return null;
+  const usage = isObject(start.usage) ? start.usage : {};
+  const blocks = new Map<unknown, JsonObject>();
+  for (const event of events) {
+    const { type: _, ...delta } = isObject(event.delta) ? event.delta : ({} as JsonObject);
+    if (isObject(event.content_block)) blocks.set(event.index, event.content_block);
+    const block = event.type === "content_block_delta" && blocks.get(event.index);
+    // Each kind of delta names the field that it adds to: text, thinking, signature or partial_json.
+    for (const [field, piece] of Object.entries(delta)) {
+      if (block && typeof piece === "string") block[field] = `${block[field] ?? ""}${piece}`;
+    }
+    if (event.type !== "message_delta") continue;
+    Object.assign(start, delta);
+    for (const [name, count] of Object.entries(event.usage ?? {})) usage[name] = count ?? usage[name];
+  }
+  const content = [...blocks.values()].map(({ partial_json: json, ...block }) => {
+    if (typeof json !== "string" || json === "") return block;
+    const input = parseVerbatim(json);
+    // Arguments that cannot be used stay text, for the reader of the call to refuse.
+    return { ...block, input: isObject(input) && !nestsTooDeeply(input) ? input : json };
+  });
+  return { ...start, content, usage };
+}
+
+function read(body: unknown, text: string): Completion | null {
+  const { data } = Body.safeParse(body);
+  if (!data) return null;
+  const isCall = ({ type }: { type: string }): boolean => type === "tool_use";
+  const { content } = data.content.some(isCall) ? Content.parse(parseVerbatim(text)) : data;
+  const calls = content.filter(isCall);
+  // A call that max_tokens ended may look whole, with some of its arguments missing.
+  const cutOff = data.stop_reason === "max_tokens" ? content.at(-1) : undefined;
+  return {
+    content: content.map((block) => (block.type === "text" ? block.text : "")).join(""),
+    thoughts: content.flatMap((block) => block.thinking ?? []),
+    calls: calls.map((call) => ({
+      id: call.id ?? "",
+      name: call.name ?? "",
+      arguments: call === cutOff ? "" : printed(call.input),
+    })),
+    finishReason: data.stop_reason ?? null,
+    passBack: content.some(({ type }) => type.endsWith("thinking")) ? printed(content) : null,
+    tokens: data.usage ? tokensIn(data.usage) : null,
+    billedUsd: billedIn(data.usage),
+    fingerprint: data.system_fingerprint ?? null,
+  };
+}
+
+/** `input_tokens` leaves out what was read from the cache or written to it. */
+function tokensIn(usage: z.infer<typeof Usage>): Tokens | null {
+  const [read, written] = [usage.cache_read_input_tokens ?? 0, usage.cache_creation_input_tokens ?? 0];
+  const tokens = tokensOf(usage.input_tokens + read + written, usage.output_tokens, read, written);
+  const forAnHour = Math.min(usage.cache_creation?.ephemeral_1h_input_tokens ?? 0, written);
+  return tokens && forAnHour > 0 ? { ...tokens, cacheWriteHour: forAnHour } : tokens;
+}

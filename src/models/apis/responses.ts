@@ -1,0 +1,152 @@
+// OpenAI's Responses API, with nothing stored at the provider.
+import { z } from "zod";
+import type { ChatMessage, ChatRequest } from "../../core/chat.js";
+import { isObject, type JsonObject } from "../../core/json.js";
+import type { Dialect } from "../dialect.js";
+import {
+  type Api,
+  Billing,
+  billedIn,
+  type Completion,
+  optionalCount,
+  optionalText,
+  printed,
+  tokenCount,
+  tokensOf,
+} from "./api.js";
+import { loadOpenAi } from "./openai-sdk.js";
+import { ownTurn } from "./own-turn.js";
+
+const Parts = z.array(z.looseObject({ text: optionalText, refusal: optionalText })).nullish();
+const Item = z.object({
+  type: z.string(),
+  phase: optionalText,
+  content: Parts,
+  summary: Parts,
+  encrypted_content: optionalText,
+  call_id: optionalText,
+  name: optionalText,
+  arguments: optionalText,
+});
+const Usage = Billing.extend({
+  input_tokens: tokenCount,
+  output_tokens: tokenCount,
+  input_tokens_details: z
+    .object({ cached_tokens: optionalCount, cache_write_tokens: optionalCount })
+    .nullish()
+    .catch(null),
+});
+const Body = z.object({
+  error: z.null().optional(),
+  status: z.enum(["completed", "incomplete"]).nullish(),
+  incomplete_details: z.object({ reason: optionalText }).nullish(),
+  output: z.array(Item),
+  usage: Usage.nullish().catch(null),
+  system_fingerprint: optionalText,
+});
+const Output = z.object({ output: z.array(z.looseObject({})) });
+
+export const responses: Api = {
+  lacks: ["seed", "stop", "n", "frequency_penalty", "presence_penalty", "logit_bias", "logprobs"],
+  write,
+  loadSdk: () => loadOpenAi("/responses"),
+  assemble,
+  read,
+};
+
+function write(params: JsonObject, { messages, tools }: ChatRequest, dialect: Dialect): string {
+  const { max_tokens, max_completion_tokens, reasoning_effort, verbosity, response_format, ...rest } = params;
+  const ids = new Map<string, string>();
+  const include = Array.isArray(rest.include) ? rest.include : [];
+  return JSON.stringify({
+    max_output_tokens: max_completion_tokens ?? max_tokens,
+    ...rest,
+    reasoning: withFields(rest.reasoning, { effort: reasoning_effort }),
+    text: withFields(rest.text, { verbosity, format: flattened(response_format, "json_schema") }),
+    tool_choice: flattened(rest.tool_choice, "function"),
+    store: false,
+    include: dialect.noEncryptedReasoning
+      ? rest.include
+      : [...new Set([...include, "reasoning.encrypted_content"])],
+    // This API makes a tool strict by default, and then the model has to fill in every optional argument.
+    tools: tools?.map(({ function: tool }) => ({
+      type: "function",
+      parameters: null,
+      strict: false,
+      ...tool,
+    })),
+    input: messages.flatMap((message) => itemsOf(message, ids)),
+  });
+}
+
+/** The object with those of the fields that have a value; undefined when that leaves nothing. */
+function withFields(object: unknown, fields: JsonObject): unknown {
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return given.length === 0 ? object : { ...Object.fromEntries(given), ...(isObject(object) && object) };
+}
+
+/** Chat Completions nests under `key` what this API has at the top. */
+function flattened(value: unknown, key: string): unknown {
+  return isObject(value) && isObject(value[key]) ? { type: value.type, ...value[key] } : value;
+}
+
+function itemsOf(message: ChatMessage, ids: Map<string, string>): object[] {
+  if (message.role === "tool") {
+    const call_id = ids.get(message.tool_call_id) ?? message.tool_call_id;
+    return [{ type: "function_call_output", call_id, output: message.content }];
+  }
+  if (message.role !== "assistant") return [message];
+  return (
+    ownTurn(message, JSON.parse, { type: "function_call", id: "call_id" }, ids) ?? [
+      ...(message.content ? [{ type: "message", role: "assistant", content: message.content }] : []),
+      ...(message.tool_calls ?? []).map(({ id, function: call }) => ({
+        type: "function_call",
+        call_id: id,
+        ...call,
+      })),
+    ]
+  );
+}
+
+/** The last event holds the whole response, though some servers leave its `output` to the events before. */
+function assemble(events: readonly JsonObject[]): unknown {
+  const last = events.findLast(({ type }) => /^response\.(completed|incomplete|failed)$/.test(String(type)));
+  if (!isObject(last?.response)) return null;
+  const { output } = last.response;
+  const items = events.filter(({ type }) => type === "response.output_item.done").map(({ item }) => item);
+  return { ...last.response, output: Array.isArray(output) && output.length > 0 ? output : items };
+}
+
+function read(body: unknown): Completion | null {
+  const { data } = Body.safeParse(body);
+  if (!data) return null;
+  const { output, usage } = data;
+  const ofType = (type: string) => output.filter((item) => item.type === type);
+  const textsOf = (parts: z.infer<typeof Parts>) =>
+    (parts ?? []).map((part) => part.text ?? part.refusal ?? "");
+  const finals = ofType("message").filter(({ phase }) => phase === "final_answer");
+  const calls = ofType("function_call");
+  // Nothing is stored, so a reasoning item that is only an id cannot be sent back.
+  const canGoBack = ofType("reasoning").every((item) => item.encrypted_content || item.content?.length);
+  const wantedBack = output.some(({ type, phase }) => type === "reasoning" || phase);
+  const finished = calls.length > 0 ? "tool_calls" : "stop";
+  const { cached_tokens, cache_write_tokens } = usage?.input_tokens_details ?? {};
+  return {
+    content: (finals.length > 0 ? finals : ofType("message"))
+      .map((item) => textsOf(item.content).join(""))
+      .join("\n\n"),
+    thoughts: ofType("reasoning").flatMap((item) => [...textsOf(item.summary), ...textsOf(item.content)]),
+    calls: calls.map((call) => ({
+      id: call.call_id ?? "",
+      name: call.name ?? "",
+      arguments: call.arguments ?? "",
+    })),
+    finishReason: data.status === "incomplete" ? (data.incomplete_details?.reason ?? "error") : finished,
+    passBack: wantedBack && canGoBack ? printed(Output.parse(body).output) : null,
+    tokens: usage
+      ? tokensOf(usage.input_tokens, usage.output_tokens, cached_tokens ?? 0, cache_write_tokens ?? 0)
+      : null,
+    billedUsd: billedIn(usage),
+    fingerprint: data.system_fingerprint ?? null,
+  };
+}
