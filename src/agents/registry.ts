@@ -1,5 +1,10 @@
-import { defineOptions } from "../core/options.js";
+import type { Agent } from "../core/experiment.js";
+import { entryOf } from "../core/options.js";
+import type { Target } from "../core/target.js";
+import { miniagent } from "./builtin/miniagent.js";
 
-export const TARGETS = {
-  miniagent: { options: defineOptions({ keys: {}, resolve: () => ({}), asFile: () => ({}) }) },
-};
+export const TARGETS: Record<string, Target> = { miniagent };
+
+export function targetFor({ name }: Agent): Target {
+  return entryOf(TARGETS, name);
+}

@@ -6,6 +6,7 @@ import type { Benchmark, Host } from "../core/benchmark.js";
 import { InputError, messageOf } from "../core/errors.js";
 import type { Experiment, Role } from "../core/experiment.js";
 import type { Parts } from "../core/optimiser.js";
+import { baselineParts, unknownTool } from "../core/parts.js";
 import { pawlVersion } from "../core/version.js";
 import { amendExperiment } from "../experiment/amend.js";
 import { readKeys } from "../experiment/keys.js";
@@ -101,7 +102,7 @@ export async function draftRun(
   const run: NewRun = {
     id,
     experiment,
-    baseline: scored?.parts ?? { instruction: experiment.agent.instruction ?? benchmark.defaultInstruction },
+    baseline: scored?.parts ?? baselineParts(experiment.agent, benchmark.defaultInstruction),
     spec: {
       job,
       splits: layout.splits,
@@ -115,6 +116,8 @@ export async function draftRun(
       rules: experiment.rules,
     },
   };
+  const problem = benchmark.toolNames && unknownTool(run.baseline, benchmark.toolNames);
+  if (problem) throw new InputError(problem);
   if (origin.from && job.kind === "run") {
     await checkInheritance(store, run, origin.from);
     run.spec.inheritedState = await inheritedState(store, experiment, origin.from);

@@ -47,6 +47,8 @@ export interface Scene {
   /** The conversation so far. The Target is shown only its own side of it. */
   transcript: readonly Turn[];
   seed: number;
+  /** The task's own value for a `{{placeholder}}` of the instruction, if it has one. */
+  fact?(name: string): string | undefined;
 }
 
 export interface Verdict {
@@ -112,6 +114,8 @@ export interface Benchmark {
   readonly defaultInstruction: string;
   /** `sandbox` worlds die with the attempt. In a `shared` one, episodes run singly and a hold stops all. */
   readonly worlds: "sandbox" | "separate" | "shared";
+  /** The names of the Target's tools, if they are known before an episode is played. */
+  readonly toolNames?: readonly string[];
   play(episode: Episode): Promise<Outcome>;
   /** Scores an agent that does nothing, with no model call. Judged criteria count as unmet. */
   playIdle(episode: Episode): Promise<Outcome>;

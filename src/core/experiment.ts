@@ -72,6 +72,21 @@ export interface Algorithm {
   seed: number;
 }
 
+/** Each Target adds its settings here under its name, by declaration merging. */
+// biome-ignore lint/suspicious/noEmptyInterface: the Targets fill it.
+export interface TargetSettings {}
+
+export type Agent = TargetSettings[keyof TargetSettings] & {
+  name: string;
+  /** The baseline's text; null takes the benchmark's own. */
+  instruction: string | null;
+  /** The baseline's further texts, by name. */
+  parts?: Record<string, string>;
+  /** What the baseline says of a tool in place of the benchmark's own description. */
+  toolDescriptions?: Record<string, string>;
+  maxSteps: number;
+};
+
 /** An experiment file, resolved and validated. Plain JSON with absolute paths, stored with its run. */
 export interface Experiment {
   file: string;
@@ -98,14 +113,7 @@ export interface Experiment {
     testTrials: number;
     taskTimeoutSeconds: number | null;
   };
-  agent: {
-    name: string;
-    /** The baseline's text; null takes the benchmark's own. */
-    instruction: string | null;
-    toolProtocol: "text" | "native";
-    maxSteps: number;
-    maxTurns: number;
-  };
+  agent: Agent;
   algorithm: Algorithm;
   /** `eval` needs no optimiser, and only some pools need a judge. */
   models: Partial<Record<Role, ModelSettings>>;

@@ -7,6 +7,7 @@ export type HoldCause =
   | "engine_failed"
   | "journal_mismatch"
   | "unknown_write"
+  | "unknown_tool"
   | "too_many_unscored"
   | "no_candidates";
 

@@ -8,6 +8,8 @@ export function rulesOf({ rules: version }: { rules: number }) {
   return {
     /** The policy and tools that the baseline was shown are kept with its first train episodes. */
     keepsBriefing: version >= 2,
+    /** The built-in agent fills the `{{placeholders}}` of its instruction. */
+    fillsPlaceholders: version >= 2,
     /** A failed episode may have the label `failed_check`. */
     labelsFailedChecks: version >= 2,
     /** Its `result.json` may have been written by 0.1.0: see `results/first-release.ts`. */

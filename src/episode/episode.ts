@@ -1,9 +1,13 @@
-import { targetReply } from "../agents/builtin/target.js";
-import type { Episode, LiveWrite } from "../core/benchmark.js";
+import { targetFor } from "../agents/registry.js";
+import type { Episode, LiveWrite, Scene } from "../core/benchmark.js";
 import type { Answer, Ask, ChatRequest } from "../core/chat.js";
 import { digest } from "../core/digest.js";
 import { EpisodeEnded } from "../core/endings.js";
 import type { Experiment, Role } from "../core/experiment.js";
+import { HoldError } from "../core/hold.js";
+import type { Parts } from "../core/optimiser.js";
+import type { Outcome } from "../core/outcome.js";
+import { describedTools, unknownTool } from "../core/parts.js";
 import type { EpisodeRecord } from "../store/episodes.js";
 import type { Step } from "../store/journals.js";
 import type { Journal, Slot } from "./journal.js";
@@ -26,7 +30,8 @@ export interface Recorder {
 export interface EpisodeSetting {
   experiment: Experiment;
   record: Pick<EpisodeRecord, "id" | "task" | "trial" | "reopened">;
-  instruction: string;
+  parts: Parts;
+  baseline: Parts;
   /** The `nonce` of the run that plays the episode, or first played it. */
   nonce: string;
   restart: number;
@@ -40,9 +45,24 @@ export function journalledAsk(journal: Journal, recorder: Recorder): Ask {
     );
 }
 
-/** What a benchmark is handed: the three models and the tools, all behind one journal. */
-export function createEpisode(setting: EpisodeSetting, journal: Journal, recorder: Recorder): Episode {
-  const { experiment, record, instruction } = setting;
+/** Some benchmarks show their tools only in an episode, so a wrong name could not be refused at the start. */
+function checkTools(baseline: Parts, { tools }: Scene): void {
+  const message = unknownTool(
+    baseline,
+    tools.map((tool) => tool.function.name),
+  );
+  const wayOut = "Correct the name and start a new run. `pawl cancel <run>` ends this one.";
+  if (message) throw new HoldError({ cause: "unknown_tool", scope: "run", message, wayOut });
+}
+
+/** Hands `play` an episode: the Target, the other models and the tools, all behind one journal. */
+export async function withEpisode(
+  setting: EpisodeSetting,
+  journal: Journal,
+  recorder: Recorder,
+  play: (episode: Episode) => Promise<Outcome>,
+): Promise<Outcome> {
+  const { experiment, record, parts, baseline } = setting;
   const key = digest(`${setting.nonce}/${record.id}/${setting.restart}`).slice(0, 24);
   const asks = ASKS * (record.reopened + 1);
   const ask = withOwnReasoning(journalledAsk(journal, recorder));
@@ -64,11 +84,22 @@ export function createEpisode(setting: EpisodeSetting, journal: Journal, recorde
     take: (slot: Slot) => Promise<Step>,
   ): Promise<string> => JSON.parse(await journal.step(kind, requestText(request), take));
 
-  return {
+  const player = await targetFor(experiment.agent).begin(experiment.agent, {
+    experiment,
+    taskId: record.task,
+    parts,
+    baseline,
+    ask: (request) => askInTime("target", request),
+  });
+
+  const episode: Episode = {
     taskId: record.task,
     trial: record.trial,
     key,
-    target: (scene) => targetReply(askInTime, { ...experiment.agent, instruction }, scene),
+    async target(scene) {
+      checkTools(baseline, scene);
+      return player.reply({ ...scene, tools: describedTools(scene.tools, parts) });
+    },
     simulate: (request) => simulatorReply(askInTime, request, asks),
     judge: (request, criteria) =>
       judgeVerdicts(ask, request, criteria, { asks, onUnreadable: () => setting.onUnreadableVerdict?.() }),
@@ -82,6 +113,7 @@ export function createEpisode(setting: EpisodeSetting, journal: Journal, recorde
     spend: (ms) => journal.spend(ms),
     beforeGoingOn: (check) => journal.beforeGoingOn(check),
   };
+  return play(episode);
 }
 
 /** A tool call as a step digests it and a send stores it. */

@@ -6,13 +6,13 @@ import { type Hold, HoldError } from "../core/hold.js";
 import { BASELINE } from "../core/optimiser.js";
 import type { Outcome } from "../core/outcome.js";
 import { rulesOf } from "../core/rules.js";
-import { findCandidate } from "../store/candidates.js";
+import { partsFor } from "../store/candidates.js";
 import { addOutcome, type EpisodeRecord, findEpisode, IDLE, updateEpisode } from "../store/episodes.js";
 import { addEvent } from "../store/events.js";
 import { ClaimLost, journalDigest, readJournal, restartJournal } from "../store/journals.js";
 import { type Attempt, Stopped, StoreFailure, type WorkerContext, withAttempt } from "./attempt.js";
 import { withBriefing } from "./briefing.js";
-import { createEpisode } from "./episode.js";
+import { withEpisode } from "./episode.js";
 import { Journal, JournalMismatch } from "./journal.js";
 import { createRecorder } from "./recorder.js";
 import { labelled, summarise } from "./summary.js";
@@ -57,21 +57,22 @@ async function play(attempt: Attempt, benchmark: Benchmark, record: EpisodeRecor
   const { runId, restart } = attempt.claim;
   const { run, gateway } = await attempt.query(() => attempt.context.settings());
   const before = await attempt.query((store) => readJournal(store, runId, record.id));
-  const candidate = await attempt.query((store) => findCandidate(store, runId, record.candidate));
+  const candidate = await attempt.query((store) => partsFor(store, runId, record.candidate));
   const journal = new Journal(before.steps.filter((step) => step.restart === restart));
   let unreadableVerdicts = 0;
   const setting = {
     experiment: run.experiment,
     record,
-    instruction: candidate?.parts.instruction ?? "",
+    ...candidate,
     nonce: run.nonce,
     restart,
     onUnreadableVerdict: () => void unreadableVerdicts++,
   };
   const recorder = createRecorder(attempt, gateway, before, { isBaseline: record.candidate === BASELINE });
-  const episode = createEpisode(setting, journal, recorder);
-  const outcome = await withBriefing(run, record, episode, (played) =>
-    record.candidate === IDLE ? benchmark.playIdle(played) : benchmark.play(played),
+  const outcome = await withEpisode(setting, journal, recorder, (episode) =>
+    withBriefing(run, record, episode, (played) =>
+      record.candidate === IDLE ? benchmark.playIdle(played) : benchmark.play(played),
+    ),
   );
   if (outcome.reward !== null && !(outcome.reward >= 0 && outcome.reward <= 1)) {
     throw new Error(`the benchmark gave the reward ${outcome.reward}, which is not between 0 and 1`);

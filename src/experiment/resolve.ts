@@ -1,18 +1,15 @@
-import { join } from "node:path";
-import { InputError } from "../core/errors.js";
 import { type BenchmarkSource, type Experiment, ROLES } from "../core/experiment.js";
 import { entryOf } from "../core/options.js";
 import { RULES_VERSION } from "../core/rules.js";
 import type { Draft } from "./draft.js";
 import { priceOf } from "./prices.js";
-import { readText } from "./read-text.js";
+import { resolveAgent } from "./resolve-agent.js";
 import { resolveAlgorithm } from "./resolve-algorithm.js";
 import { resolveBenchmark } from "./resolve-benchmark.js";
 import { resolveModel } from "./resolve-model.js";
 import { ROLE_NAMES } from "./roles.js";
 import { experimentSchema, type Settings } from "./schema.js";
 import { dotted, schemaProblems, valueAt } from "./schema-problems.js";
-import { defaultName, refuseForeignKeys, resolveOptions } from "./seams.js";
 import { leaves, withValue } from "./tree.js";
 
 export type Job = "run" | "eval";
@@ -57,29 +54,6 @@ function settingsOf(draft: Draft): Settings {
       if (first && !draft.isFaulty(path)) draft.report(path, text);
       tree = withValue(tree, valueAt(tree, path) === undefined ? path.slice(0, -1) : path, undefined);
     }
-  }
-}
-
-async function baselineOf(draft: Draft, agent: Settings["agent"]): Promise<string | null> {
-  const given = (["instruction", "instruction_file", "source_dir"] as const).filter((key) => agent[key]);
-  const flagged = given.filter((key) => draft.overriddenBy(["agent", key]));
-  const [key, rival] = flagged.length > 0 ? flagged : given;
-  if (rival) draft.refuse(["agent", rival], `and agent.${key} both give the baseline.\nKeep one of the two.`);
-  if (key === undefined || key === "instruction") return agent.instruction ?? null;
-
-  const named = draft.absolute(["agent", key], agent[key] ?? "");
-  try {
-    const text = (await readText(key === "source_dir" ? join(named, "prompts", "system.md") : named)).trim();
-    if (text === "")
-      draft.refuse(
-        ["agent", key],
-        "leads to an empty file.\nWrite the instruction there, or remove this key.",
-      );
-    return text;
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    draft.refuse(["agent", key], `cannot be read: ${error.message}`);
-    return null;
   }
 }
 
@@ -129,8 +103,6 @@ export async function resolveExperiment(draft: Draft, job: Job): Promise<Experim
   const benchmark = resolveBenchmark(draft, settings.benchmark);
   const models = modelsOf(draft, settings, benchmark.source, job);
   if (run.budget?.usd !== undefined) await checkPrices(draft, models);
-  const target = agent.name ?? defaultName(draft.seams.agent);
-  refuseForeignKeys(draft, "agent", target);
   const splitKey =
     (["split_counts", "limit", "split"] as const).find((key) => settings.benchmark[key]) ?? "task_split";
 
@@ -151,14 +123,7 @@ export async function resolveExperiment(draft: Draft, job: Job): Promise<Experim
       },
     },
     benchmark,
-    agent: {
-      name: target,
-      ...resolveOptions(draft, "agent", entryOf(draft.seams.agent, target).options, agent),
-      instruction: await baselineOf(draft, agent),
-      toolProtocol: agent.tool_protocol,
-      maxSteps: agent.max_steps ?? 200,
-      maxTurns: agent.max_turns,
-    },
+    agent: await resolveAgent(draft, agent),
     algorithm: resolveAlgorithm(draft, algorithm),
     models,
   };

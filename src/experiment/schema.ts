@@ -149,11 +149,15 @@ const agent = z.strictObject({
   source_dir: text()
     .optional()
     .describe("A FlashRSI agent's folder, whose prompts/system.md is the baseline."),
-  tool_protocol: choice(["text", "native"])
-    .default("text")
-    .describe("TOOL: lines in text, or real function calls."),
+  parts: z
+    .record(z.string(), text())
+    .optional()
+    .describe("Further texts of the baseline, by name. {{name}} in the instruction says where one stands."),
+  tool_descriptions: z
+    .record(z.string(), text())
+    .optional()
+    .describe("Descriptions that replace the benchmark's own, by the tool's name."),
   max_steps: whole(1).optional().describe("Steps in one conversation; 200 by default."),
-  max_turns: whole(1).default(10).describe("Target calls within one of its replies."),
   timeout: seconds().default(300).describe("Seconds to wait for one reply, where the llm block gives none."),
   llm,
   web: ignored(),

@@ -1,3 +1,4 @@
+import { targetFor } from "../agents/registry.js";
 import { digest } from "../core/digest.js";
 import { type ModelSettings, ROLES, type Role } from "../core/experiment.js";
 import { rulesOf } from "../core/rules.js";
@@ -25,6 +26,7 @@ export function endpointsOf(run: Run): Result["endpoints"] {
 export function provenanceOf(run: Run): Result["provenance"] {
   const { benchmark, engine, data, modifiedData, nativeJudge } = run.provenance;
   const { agent, models } = run.experiment;
+  const target = targetFor(agent).provenance(agent);
   // A router such as OpenRouter puts its own prefix before the same model.
   const judge = models.judge?.model.split("/").at(-1);
   return {
@@ -36,12 +38,13 @@ export function provenanceOf(run: Run): Result["provenance"] {
     models: byRole(run, ({ name, model, provider, params }) => ({ name, model, provider, params })),
     native_judge: nativeJudge,
     judge_is_native: judge === undefined || nativeJudge === null ? null : judge === nativeJudge,
-    tool_protocol: agent.toolProtocol,
+    tool_protocol: target.tool_protocol,
     max_steps: agent.maxSteps,
-    max_turns: agent.maxTurns,
+    max_turns: target.max_turns,
     task_timeout: run.experiment.benchmark.taskTimeoutSeconds,
     seed: run.experiment.benchmark.seed,
     from: run.from,
+    ...(target.agent && { agent: target.agent }),
   };
 }
 

@@ -183,6 +183,8 @@ export interface Result {
     tool_protocol: "text" | "native";
     max_steps: number;
     max_turns: number;
+    /** The Target's name and its other settings that bear on a score. Absent for the plain built-in agent. */
+    agent?: Record<string, unknown>;
     task_timeout: number | null;
     seed: number;
     from: RunSpec["from"];

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { targetFor } from "../agents/registry.js";
 import { InputError } from "../core/errors.js";
 import type { Experiment } from "../core/experiment.js";
 import { BASELINE } from "../core/optimiser.js";
@@ -13,6 +14,7 @@ function measured(
   { benchmark, agent, models }: Experiment,
 ): Record<string, unknown> {
   const model = (role: keyof typeof models): unknown => [models[role]?.model, models[role]?.params];
+  const target = targetFor(agent).provenance(agent);
   return {
     "the benchmark, its engine or its data": provenance,
     "the train tasks": splits.train,
@@ -21,8 +23,9 @@ function measured(
     "benchmark.trials": benchmark.trials,
     "benchmark.task_timeout": benchmark.taskTimeoutSeconds,
     "agent.max_steps": agent.maxSteps,
-    "agent.max_turns": agent.maxTurns,
-    "agent.tool_protocol": agent.toolProtocol,
+    "agent.max_turns": target.max_turns,
+    "agent.tool_protocol": target.tool_protocol,
+    "the agent or its settings": target.agent,
     "the Target's model or parameters": model("target"),
     "the simulator's model or parameters": model("simulator"),
     "the judge's model or parameters": model("judge"),

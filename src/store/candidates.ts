@@ -1,5 +1,5 @@
 import type { Selectable } from "kysely";
-import type { Candidate } from "../core/optimiser.js";
+import { BASELINE, type Candidate, type Parts } from "../core/optimiser.js";
 import type { CandidatesTable, Store } from "./tables.js";
 
 function toCandidate(row: Selectable<CandidatesTable>): Candidate {
@@ -57,4 +57,15 @@ export async function setTrainScore(
     .set({ train_score: score })
     .where((where) => where.and({ run_id: runId, id }))
     .execute();
+}
+
+/** What a Target is given for an episode of this candidate. The do-nothing floor has no parts of its own. */
+export async function partsFor(
+  store: Store,
+  runId: string,
+  id: string,
+): Promise<{ parts: Parts; baseline: Parts }> {
+  const baseline = (await findCandidate(store, runId, BASELINE))?.parts ?? { instruction: "" };
+  const candidate = id === BASELINE ? null : await findCandidate(store, runId, id);
+  return { parts: candidate?.parts ?? baseline, baseline };
 }

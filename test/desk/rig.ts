@@ -11,8 +11,10 @@ import { copyRefundDesk } from "../../src/cli/demo/refund-desk.js";
 import { refundDeskScript } from "../../src/cli/demo/refund-desk-script.js";
 import type { Move } from "../../src/cli/demo/refund-desk-target.js";
 import { SEAMS } from "../../src/control/seams.js";
+import { baselineParts } from "../../src/core/parts.js";
 import { playEpisode } from "../../src/episode/play.js";
 import { loadExperiment } from "../../src/experiment/load.js";
+import { merged } from "../../src/experiment/tree.js";
 import { createGateway } from "../../src/models/gateway.js";
 import { findOutcome } from "../../src/store/episodes.js";
 import { addEvaluation, episodeId } from "../../src/store/evaluations.js";
@@ -57,17 +59,21 @@ export async function writeExperiment(
   desk: string,
   url = "http://127.0.0.1:9/v1",
   run = {},
+  agent = {},
 ): Promise<string> {
   const role = (name: string) => ({ llm: { model_name: `scripted-${name}`, base_url: url, price: 0 } });
   const file = join(await scratch(), "experiment.yaml");
   const benchmark = { name: "mcp", desk, user_simulator: role("simulator"), judge: role("judge") };
-  await writeFile(file, stringify({ run, benchmark, agent: { max_steps: 40, ...role("target") } }));
+  await writeFile(
+    file,
+    stringify({ run, benchmark, agent: merged({ max_steps: 40, ...role("target") }, agent) }),
+  );
   return file;
 }
 
-export async function experimentFor(desk: string, url?: string, outageSeconds = 30) {
+export async function experimentFor(desk: string, url?: string, outageSeconds = 30, agent = {}) {
   const { experiment } = await loadExperiment(SEAMS, {
-    file: await writeExperiment(desk, url),
+    file: await writeExperiment(desk, url, {}, agent),
     overrides: [],
     job: "eval",
   });
@@ -97,7 +103,7 @@ export function playing(moves: () => readonly Turn[]): Script {
 export async function startRig(
   desk: string,
   script: Script,
-  options: { instruction?: string; outageSeconds?: number } = {},
+  options: { instruction?: string; outageSeconds?: number; agent?: object } = {},
 ) {
   const requests: ScriptedRequest[] = [];
   const endpoint = await startEndpoint((request) => {
@@ -105,7 +111,7 @@ export async function startRig(
     return script(request);
   });
   onTestFinished(endpoint.close);
-  const experiment = await experimentFor(desk, endpoint.url, options.outageSeconds);
+  const experiment = await experimentFor(desk, endpoint.url, options.outageSeconds, options.agent);
   const home = await scratch();
   const store = await openStore({ home, url: "" });
   onTestFinished(() => store.destroy());
@@ -126,7 +132,7 @@ export async function startRig(
     id: RUN,
     spec,
     experiment,
-    baseline: { instruction: options.instruction ?? benchmark.defaultInstruction },
+    baseline: baselineParts(experiment.agent, options.instruction ?? benchmark.defaultInstruction),
   });
   const gateway = createGateway({ models: experiment.models, keys: {}, outageSeconds: 5 });
   onTestFinished(() => gateway.close());

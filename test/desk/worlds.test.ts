@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { afterEach, expect, test, vi } from "vitest";
 import { mcp } from "../../src/benchmarks/desk/provider.js";
 import { respond } from "../../src/cli/demo/endpoint.js";
-import { createEpisode } from "../../src/episode/episode.js";
+import { withEpisode } from "../../src/episode/episode.js";
 import { Journal } from "../../src/episode/journal.js";
 import { readJournal } from "../../src/store/journals.js";
 import { getRun } from "../../src/store/runs.js";
@@ -180,12 +180,13 @@ test("a replay gives the same outcome from the journal, with the server and its 
   const setting = {
     experiment: rig.experiment,
     record: { id, task: "damaged-item", trial: 0, reopened: 0 },
-    instruction: replay.defaultInstruction,
+    parts: { instruction: replay.defaultInstruction },
+    baseline: { instruction: replay.defaultInstruction },
     nonce: (await getRun(rig.store, RUN)).nonce,
     restart: 0,
   };
   const journal = new Journal((await readJournal(rig.store, RUN, id)).steps);
-  expect(await replay.play(createEpisode(setting, journal, recorder))).toEqual(outcome);
+  expect(await withEpisode(setting, journal, recorder, replay.play)).toEqual(outcome);
   expect(replay.provenance).toEqual(rig.benchmark.provenance);
   expect(server.calls).toHaveLength(calls);
 });

@@ -1,4 +1,4 @@
-import type { Episode } from "../../core/benchmark.js";
+import type { Episode, Scene } from "../../core/benchmark.js";
 import type { ChatMessage } from "../../core/chat.js";
 import type { Termination } from "../../core/outcome.js";
 import type { Turn } from "../../core/transcript.js";
@@ -10,7 +10,8 @@ export const STOP = "###STOP###";
 const MAX_TOOL_ERRORS = 10;
 
 export interface Conversation {
-  policy: string;
+  /** What the Target is given in every scene. */
+  given: Pick<Scene, "policy" | "fact">;
   customer: { goal: string; persona?: string };
   dispatcher: ToolDispatcher;
   /** It opens with the greeting, and grows as the conversation goes, so an early end still has its record. */
@@ -40,7 +41,7 @@ function seenByCustomer(transcript: readonly Turn[]): ChatMessage[] {
 
 /** Lets the customer and the Target take turns. Each message and each tool result is one of `maxSteps`. */
 export async function converse(episode: Episode, conversation: Conversation): Promise<Termination> {
-  const { policy, dispatcher, transcript, maxSteps, seed } = conversation;
+  const { given, dispatcher, transcript, maxSteps, seed } = conversation;
   const brief: ChatMessage = { role: "system", content: customerBrief(conversation.customer) };
   while (transcript.length <= maxSteps) {
     if (transcript.at(-1)?.from === "agent") {
@@ -49,7 +50,7 @@ export async function converse(episode: Episode, conversation: Conversation): Pr
       if (text.includes(STOP)) return "user_stop";
       continue;
     }
-    const message = await episode.target({ policy, tools: dispatcher.schemas, transcript, seed });
+    const message = await episode.target({ ...given, tools: dispatcher.schemas, transcript, seed });
     transcript.push(message);
     for (const call of message.calls) transcript.push(await dispatcher.serve(call));
     const errors = transcript.filter((turn) => turn.from === "tool" && turn.error);

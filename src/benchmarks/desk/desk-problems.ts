@@ -1,9 +1,9 @@
 import { isObject, type JsonObject } from "../../core/json.js";
+import { placeholdersIn } from "../../core/placeholders.js";
 import type { YamlFile } from "../../experiment/read-yaml.js";
 import { dotted, type KeyPath, listed } from "../../experiment/schema-problems.js";
 import { type Call, MAIN, type Settings, serversOf, type WriteStep } from "./desk-schema.js";
 import type { Task } from "./task-schema.js";
-import { placeholdersIn } from "./template.js";
 import { valueAt, walk } from "./values.js";
 
 type Where = YamlFile["where"];

@@ -114,6 +114,7 @@ export async function openDesk(desk: Desk, experiment: Experiment, host: Host): 
     worlds: desk.settings.world.shared ? "shared" : "separate",
     play: (episode) => play(episode, false),
     playIdle: (episode) => play(episode, true),
+    toolNames: tools.map(({ name }) => name),
     identifiers: async (ids) => [
       ...new Set(desk.tasks.filter(({ id }) => ids.includes(id)).flatMap(identifiersOf)),
     ],

@@ -9,7 +9,7 @@ import type { Desk } from "./desk.js";
 import type { Reach } from "./services.js";
 import { type Line, labelsOf, uncheckedBy, worldLines } from "./sheet.js";
 import type { Task } from "./task-schema.js";
-import { fillText } from "./template.js";
+import { fillText, textAt } from "./template.js";
 import { toldRequest } from "./told.js";
 import { ToolDispatcher } from "./tool-dispatcher.js";
 import type { Listed } from "./tools.js";
@@ -54,7 +54,7 @@ export async function playEpisode(episode: Episode, stage: Stage): Promise<Outco
   let ending: Ending = idle
     ? { termination: "agent_stop", reason: null }
     : await converse(episode, {
-        policy: desk.policy,
+        given: { policy: desk.policy, fact: (name) => textAt(world.values, name) },
         customer: { goal: filled(goal), persona: persona && filled(persona) },
         dispatcher,
         transcript,

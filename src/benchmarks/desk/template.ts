@@ -1,13 +1,7 @@
 import { HoldError } from "../../core/hold.js";
 import { isObject, type JsonObject } from "../../core/json.js";
+import { fillPlaceholders, placeholdersIn } from "../../core/placeholders.js";
 import { valueAt } from "./values.js";
-
-const PLACEHOLDER = /\{\{\s*([^{}\s]+)\s*\}\}/g;
-
-/** The dotted names that a text's `{{placeholders}}` refer to. */
-export function placeholdersIn(text: string): string[] {
-  return [...text.matchAll(PLACEHOLDER)].map(([, name = ""]) => name);
-}
 
 function valueFor(name: string, values: JsonObject): unknown {
   const value = valueAt(values, name);
@@ -21,11 +15,16 @@ function valueFor(name: string, values: JsonObject): unknown {
   });
 }
 
+const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
+
 export function fillText(text: string, values: JsonObject): string {
-  return text.replace(PLACEHOLDER, (_, name: string) => {
-    const value = valueFor(name, values);
-    return typeof value === "string" ? value : JSON.stringify(value);
-  });
+  return fillPlaceholders(text, (name) => asText(valueFor(name, values)));
+}
+
+/** The value with this dotted name as text, if there is one. */
+export function textAt(values: JsonObject, name: string): string | undefined {
+  const value = valueAt(values, name);
+  return value === undefined ? undefined : asText(value);
 }
 
 /** Text that is one placeholder and nothing else takes the value's own type. */
@@ -34,7 +33,7 @@ export function fill(template: unknown, values: JsonObject): unknown {
   if (isObject(template)) return fillFields(template, values);
   if (typeof template !== "string") return template;
   const [only, ...others] = placeholdersIn(template);
-  const isWhole = only !== undefined && others.length === 0 && template.replace(PLACEHOLDER, "") === "";
+  const isWhole = only !== undefined && others.length === 0 && fillPlaceholders(template, () => "") === "";
   return isWhole ? valueFor(only, values) : fillText(template, values);
 }
 

@@ -31,6 +31,9 @@ export async function openTau2(experiment: Experiment, source: Tau2Source, host:
   );
   return {
     ...benchmark,
+    toolNames: Object.values(benchmark.scenes).flatMap(({ tools }) =>
+      tools.map((tool) => tool.function.name),
+    ),
     async identifiers(taskIds) {
       benchmark.checkData();
       const wanted = new Set(taskIds);

@@ -3,10 +3,10 @@ import { PlayAgain } from "../../core/endings.js";
 import { messageOf, SetupError } from "../../core/errors.js";
 import { HoldError } from "../../core/hold.js";
 import type { Outcome } from "../../core/outcome.js";
-import { createEpisode, type Recorder } from "../../episode/episode.js";
+import { type Recorder, withEpisode } from "../../episode/episode.js";
 import { Journal, JournalMismatch, type Slot } from "../../episode/journal.js";
 import { wireForm } from "../../models/wire.js";
-import { findCandidate } from "../../store/candidates.js";
+import { partsFor } from "../../store/candidates.js";
 import { type EpisodeRecord, findOutcome, IDLE } from "../../store/episodes.js";
 import { findJournal, readJournal } from "../../store/journals.js";
 import { getRun, type Run } from "../../store/runs.js";
@@ -37,12 +37,14 @@ async function play(store: Store, run: Run, benchmark: Benchmark, record: Episod
   const restart = (await findJournal(store, run.id, record.id))?.restart ?? 0;
   const { steps } = await readJournal(store, run.id, record.id);
   const journal = new Journal(steps.filter((step) => step.restart === restart));
-  const instruction = (await findCandidate(store, run.id, record.candidate))?.parts.instruction ?? "";
+  const candidate = await partsFor(store, run.id, record.candidate);
   const { nonce } = record.origin === null ? run : await getRun(store, record.origin);
-  const setting = { experiment: run.experiment, record, instruction, nonce, restart };
-  // That check would ask the live world whether it is still there.
-  const episode = { ...createEpisode(setting, journal, refusingRecorder(run)), beforeGoingOn: () => {} };
-  const outcome = await (record.candidate === IDLE ? benchmark.playIdle(episode) : benchmark.play(episode));
+  const setting = { experiment: run.experiment, record, ...candidate, nonce, restart };
+  const outcome = await withEpisode(setting, journal, refusingRecorder(run), (given) => {
+    // That check would ask the live world whether it is still there.
+    const episode = { ...given, beforeGoingOn: () => {} };
+    return record.candidate === IDLE ? benchmark.playIdle(episode) : benchmark.play(episode);
+  });
   journal.assertUsedUp();
   return outcome;
 }

@@ -161,7 +161,10 @@ export async function* tau2Results(
       max_errors: MAX_ERRORS,
       seed: benchmark.seed,
       user_info: player("user_simulator", "simulator"),
-      agent_info: player(`pawl_${agent.toolProtocol}`, "target"),
+      agent_info: player(
+        `pawl_${"toolProtocol" in agent ? agent.toolProtocol : run.experiment.agent.name}`,
+        "target",
+      ),
       environment_info: { domain_name: benchmark.source.domain, policy },
     },
     // Upstream's loader passes over a key that it does not know.

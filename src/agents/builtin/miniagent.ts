@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { defineOptions } from "../../core/options.js";
+import type { Target } from "../../core/target.js";
+import { choice, text, whole } from "../../experiment/schema-values.js";
+import { instructionFor, type PlaceholderValues } from "./instruction.js";
+import type { ToolProtocol } from "./protocol.js";
+import { targetReply } from "./target.js";
+
+export interface MiniagentSettings {
+  toolProtocol: ToolProtocol;
+  /** The most model calls for one message. */
+  maxTurns: number;
+  placeholders?: PlaceholderValues;
+}
+
+declare module "../../core/experiment.js" {
+  interface TargetSettings {
+    miniagent: MiniagentSettings;
+  }
+}
+
+/** Pawl's own agent: one model, with the instruction, the policy and the tools in its prompt. */
+export const miniagent: Target<MiniagentSettings> = {
+  options: defineOptions({
+    keys: {
+      tool_protocol: choice(["text", "native"])
+        .optional()
+        .describe("TOOL: lines in text (the default), or real function calls."),
+      max_turns: whole(1).optional().describe("Target calls within one of its replies; 10 by default."),
+      placeholders: z
+        .record(z.string(), z.union([text(), z.record(z.string(), text())]))
+        .optional()
+        .describe("The value of each {{placeholder}}: one text, or one for each task id and a default."),
+    },
+    resolve: (given): MiniagentSettings => ({
+      toolProtocol: given.tool_protocol ?? "text",
+      maxTurns: given.max_turns ?? 10,
+      ...(given.placeholders && { placeholders: given.placeholders }),
+    }),
+    asFile: ({ toolProtocol, maxTurns, placeholders }) => ({
+      tool_protocol: toolProtocol,
+      max_turns: maxTurns,
+      placeholders,
+    }),
+  }),
+
+  provenance: ({ toolProtocol, maxTurns, placeholders }) => ({
+    tool_protocol: toolProtocol,
+    max_turns: maxTurns,
+    ...(placeholders && { agent: { name: "miniagent", placeholders } }),
+  }),
+
+  begin: async (agent, episode) => ({
+    reply(scene) {
+      const instruction = instructionFor(episode, agent.placeholders ?? {}, scene);
+      return targetReply((_, request) => episode.ask(request), { ...agent, instruction }, scene);
+    },
+  }),
+};

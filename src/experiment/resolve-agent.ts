@@ -1,0 +1,60 @@
+import { join } from "node:path";
+import { InputError } from "../core/errors.js";
+import type { Agent, TargetSettings } from "../core/experiment.js";
+import { entryOf } from "../core/options.js";
+import type { Draft } from "./draft.js";
+import { readText } from "./read-text.js";
+import type { Settings } from "./schema.js";
+import { defaultName, refuseForeignKeys, resolveOptions } from "./seams.js";
+
+type OwnSettings = TargetSettings[keyof TargetSettings];
+
+async function baselineOf(draft: Draft, agent: Settings["agent"]): Promise<string | null> {
+  const given = (["instruction", "instruction_file", "source_dir"] as const).filter((key) => agent[key]);
+  const flagged = given.filter((key) => draft.overriddenBy(["agent", key]));
+  const [key, rival] = flagged.length > 0 ? flagged : given;
+  if (rival) draft.refuse(["agent", rival], `and agent.${key} both give the baseline.\nKeep one of the two.`);
+  if (key === undefined || key === "instruction") return agent.instruction ?? null;
+
+  const named = draft.absolute(["agent", key], agent[key] ?? "");
+  try {
+    const text = (await readText(key === "source_dir" ? join(named, "prompts", "system.md") : named)).trim();
+    if (text === "")
+      draft.refuse(
+        ["agent", key],
+        "leads to an empty file.\nWrite the instruction there, or remove this key.",
+      );
+    return text;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    draft.refuse(["agent", key], `cannot be read: ${error.message}`);
+    return null;
+  }
+}
+
+function checkPartNames(draft: Draft, names: string[]): void {
+  for (const name of names) {
+    const at = ["agent", "parts", name];
+    if (name === "instruction") draft.refuse(at, "is the baseline itself.\nGive it as agent.instruction.");
+    else if (!/^[A-Za-z][\w-]*$/.test(name)) {
+      draft.refuse(
+        at,
+        "cannot be a part's name.\nUse letters, digits, _ and -, beginning with a letter. A tool's description goes under agent.tool_descriptions.",
+      );
+    }
+  }
+}
+
+export async function resolveAgent(draft: Draft, given: Settings["agent"]): Promise<Agent> {
+  const { name = defaultName(draft.seams.agent), parts, tool_descriptions: toolDescriptions } = given;
+  refuseForeignKeys(draft, "agent", name);
+  checkPartNames(draft, Object.keys(parts ?? {}));
+  return {
+    name,
+    ...(resolveOptions(draft, "agent", entryOf(draft.seams.agent, name).options, given) as OwnSettings),
+    instruction: await baselineOf(draft, given),
+    ...(parts && { parts }),
+    ...(toolDescriptions && { toolDescriptions }),
+    maxSteps: given.max_steps ?? 200,
+  };
+}
