@@ -127,6 +127,7 @@ export async function startRig(
     from: null,
     demo: null,
     pawlVersion: "test",
+    rules: experiment.rules,
   };
   await createRun(store, {
     id: RUN,
