@@ -8,7 +8,7 @@ import { sql } from "kysely";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ROLES } from "../../src/core/experiment.js";
 import { buildResult, measured } from "../../src/results/result.js";
-import { findCandidate } from "../../src/store/candidates.js";
+import { addCandidate, findCandidate, listCandidates } from "../../src/store/candidates.js";
 import { countEpisodes, listEpisodes } from "../../src/store/episodes.js";
 import { addEvaluation } from "../../src/store/evaluations.js";
 import { addEvent, listEvents } from "../../src/store/events.js";
@@ -102,6 +102,30 @@ function contract(locate: () => Promise<StoreLocation>): void {
       { version: 1 },
       { version: 2 },
     ]);
+  });
+
+  test("a store of format 1 keeps its candidates, which gain parts and parents", async () => {
+    const location = await locate();
+    const old = await open(location);
+    await storeRun(old, "r", SHEETS);
+    const before = await listCandidates(old, "r");
+    for (const column of ["other_parts", "parents", "change"]) {
+      await old.schema.alterTable("candidates").dropColumn(column).execute();
+    }
+    await old.schema.dropTable("searches").execute();
+    await sql`delete from format where version > 1`.execute(old);
+
+    const store = await open(location);
+    const child = {
+      id: "c9",
+      round: 2,
+      parts: { instruction: "A", tone: "B" },
+      parents: ["c0"],
+      change: "tone",
+    };
+    await addCandidate(store, "r", child);
+    expect(before[0]).toMatchObject({ parts: { instruction: "Help." }, parents: [] });
+    expect(await listCandidates(store, "r")).toEqual([...before, { ...child, trainScore: null }]);
   });
 
   test("a store from a newer Pawl is refused", async () => {
