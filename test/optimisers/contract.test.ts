@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { startEndpoint } from "../../src/cli/demo/endpoint.js";
+import { respond, startEndpoint } from "../../src/cli/demo/endpoint.js";
 import { measured, type Result } from "../../src/results/result.js";
 import { OPTIMISERS } from "../../src/search/optimisers/registry.js";
 import { listEpisodes } from "../../src/store/episodes.js";
@@ -45,7 +45,7 @@ describe.each(Object.keys(OPTIMISERS))("%s", (name) => {
 
   beforeAll(async () => {
     endpoint = await startEndpoint(({ body, text }) => {
-      if (refuse()) return { status: 401, body: { error: { message: "Incorrect API key." } } };
+      if (refuse()) return respond(401, { error: { message: "Incorrect API key." } });
       requests.push({ role: body.model, text });
       return { content: body.model === "optimiser" ? optimise(text) : answer(text) };
     });
