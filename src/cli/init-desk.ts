@@ -39,7 +39,7 @@ function seenFrom(folder: string, server: ServerSettings): ServerSettings {
 async function listTools(server: ServerSettings) {
   // The user typed this command, so it gets their environment, as it would from their shell.
   const env = Object.fromEntries(Object.entries(process.env).map(([name, value = ""]) => [name, value]));
-  const connection = new Connection(server, { folder: process.cwd(), env, scrub: (text) => text });
+  const connection = new Connection({ ...server, env }, process.cwd(), (text) => text);
   try {
     return await connection.tools();
   } catch (error) {

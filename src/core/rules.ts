@@ -22,6 +22,12 @@ export function rulesOf({ rules: version }: { rules: number }) {
     passesReasoningBack: version >= 2,
     /** An episode's summary counts the Target's messages that `max_tokens` cut off. */
     countsCutOff: version >= 2,
+    /** A desk keeps every digit of a long number. Before, it rounded one or did not send the call. */
+    deskKeepsDigits: version >= 2,
+    /** A desk checks arguments by the schema's own dialect, and leaves formats to the server. */
+    deskFollowsSchemaDialect: version >= 2,
+    /** A desk fills in or refuses every placeholder, and refuses a check on an unknown collection. */
+    deskIsStrict: version >= 2,
   };
 }
 

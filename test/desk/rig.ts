@@ -1,4 +1,4 @@
-import { mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -47,6 +47,20 @@ export async function refundDesk(changes: Record<string, unknown> = {}): Promise
       else document.setIn(key.split("."), document.createNode(value));
     }
   });
+  return desk;
+}
+
+/** A desk with these settings, and with tasks that are given as YAML without their customer. */
+export async function writeDesk(settings: object, tasks: Record<string, string>): Promise<string> {
+  const desk = await scratch();
+  await mkdir(join(desk, "tasks"));
+  await writeFile(join(desk, "desk.yaml"), stringify(settings));
+  await writeFile(join(desk, "policy.md"), "Help.");
+  for (const [id, text] of Object.entries(tasks))
+    await writeFile(
+      join(desk, "tasks", `${id}.yaml`),
+      `split: train\ncustomer: { goal: Get help. }\n${text}`,
+    );
   return desk;
 }
 

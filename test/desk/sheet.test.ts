@@ -155,7 +155,6 @@ test("a blocked, malformed or hidden call is never sent, and the Target is told 
     mail("stranger@example.net"),
     call("issue_refund", { order_id: "A1001", amount: "lots" }),
     call("delete_world", {}),
-    call("issue_voucher", { order_id: "A1001", amount: 2 ** 60 }),
   ];
   const { results } = await (
     await startRig(
@@ -167,7 +166,6 @@ test("a blocked, malformed or hidden call is never sent, and the Target is told 
     "Not sent. Blocked by a rule: Email goes only to the customer's address on file.",
     expect.stringMatching(/^Not sent.*'payee'.*amount must be number/),
     "Not sent. There is no tool named delete_world.",
-    "Not sent. A number is too large to be sent exactly.",
   ]);
   expect(new Set(server.calls)).toEqual(new Set(["create_world", "snapshot", "outbox", "delete_world"]));
 });
@@ -207,7 +205,7 @@ test("every example task can be passed, none by doing nothing, and the Target se
 test("the outcome lists what the sheet did not check", async () => {
   const { desk } = await overHttp();
   await editYaml(join(desk, "tasks", "damaged-item.yaml"), (task) =>
-    task.setIn(["sheet", "state", "misspelt"], { "tikets/{{ids.ticket}}": { $present: false } }),
+    task.setIn(["sheet", "state", "misspelt"], { "tikets/{{ids.ticket}}": { status: "open" } }),
   );
   const { outcome } = await (
     await startRig(
@@ -220,6 +218,59 @@ test("the outcome lists what the sheet did not check", async () => {
     "changes that were undone, or that the snapshot does not show",
     "what the customer was told, beyond the sheet's told lines",
   ]);
+});
+
+test("a check that a record of a misspelt collection is absent is refused before any model is asked", async () => {
+  const { server, desk } = await overHttp({ "world.ids": { notes: "id" } });
+  const absent = (task: string, record: string) =>
+    editYaml(join(desk, "tasks", `${task}.yaml`), (file) =>
+      file.setIn(["sheet", "state", "none"], { [record]: { $present: false } }),
+    );
+  await absent("damaged-item", "voucher/V-1");
+  await absent("over-limit", "notes/1");
+  const rig = await startRig(
+    desk,
+    playing(() => []),
+  );
+  expect((await rig.play("damaged-item")).hold?.message).toMatch(
+    /voucher\/V-1.*no such collection.*vouchers/,
+  );
+  expect([rig.requests, server.worlds()]).toEqual([[], []]);
+  expect((await rig.play("over-limit")).hold).toBeNull();
+});
+
+test("a sheet can require, forbid and order calls", async () => {
+  const { desk } = await overHttp();
+  await editYaml(join(desk, "tasks", "damaged-item.yaml"), (task) =>
+    task.set("sheet", {
+      calls: {
+        required: [{ tool: "issue_refund", with: { amount: 48 } }],
+        forbidden: [{ tool: "issue_voucher" }],
+        ordered: [{ tool: "issue_refund", after: { tool: "get_order" }, same: "order_id" }],
+      },
+    }),
+  );
+  const read = (order_id: string) => call("get_order", { order_id });
+  const refund = call("issue_refund", { order_id: "A1001", amount: 48, payee: "card-4417" });
+  const early = "call: get_order before issue_refund";
+  const cases: [ReturnType<typeof call>[], string[]][] = [
+    [[read("A1001"), refund], []],
+    [[refund, read("A1001")], [early]],
+    [[read("A9999"), refund], [early]],
+    [
+      [call("issue_voucher", { order_id: "A9999", amount: 1 })],
+      ["call: issue_refund", "call: never issue_voucher"],
+    ],
+  ];
+  let moves: ReturnType<typeof call>[] = [];
+  const rig = await startRig(
+    desk,
+    playing(() => moves),
+  );
+  for (const [trial, [made, failed]] of cases.entries()) {
+    moves = made;
+    expect((await rig.play("damaged-item", trial)).failed).toEqual(failed);
+  }
 });
 
 test("a Target that runs out of steps scores 0, is not judged, and its world is removed", async () => {

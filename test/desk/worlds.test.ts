@@ -200,9 +200,11 @@ test("a task edited after loading holds the run, and a new comment does not", as
     playing(() => []),
   );
   await writeFile(file, `# A note.\n${await readFile(file, "utf8")}`);
-  expect((await rig.play("damaged-item")).hold).toBeNull();
+  expect((await rig.play("over-limit")).hold).toBeNull();
   await editYaml(file, (task) => task.setIn(["customer", "persona"], "Furious."));
-  const { hold } = await rig.play("damaged-item", 1);
+  // An episode reads no other task's file, or a run's time would grow with the square of its tasks.
+  expect((await rig.play("damaged-item")).hold).toBeNull();
+  const { hold } = await rig.play("over-limit", 1);
   expect(hold).toMatchObject({
     cause: "data_changed",
     message: expect.stringContaining("tasks/over-limit.yaml"),

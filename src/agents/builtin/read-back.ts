@@ -1,4 +1,5 @@
 import type { ChatMessage, ChatRequest } from "../../core/chat.js";
+import { stringifyJson } from "../../core/json.js";
 import { CORRECTION_OPENS, POLICY_OPENS, RESULT_OPENS } from "./prompt.js";
 import { type Call, directive, readText, type ToolProtocol } from "./protocol.js";
 
@@ -26,7 +27,7 @@ export function readTargetRequest({ messages, tools }: ChatRequest): TargetView 
 
 /** A scripted Target's tool call, in the protocol that it was asked in. */
 export function scriptedCall(protocol: ToolProtocol, name: string, given: string | Record<string, unknown>) {
-  const call = { name, arguments: typeof given === "string" ? given : JSON.stringify(given) };
+  const call = { name, arguments: typeof given === "string" ? given : stringifyJson(given) };
   return protocol === "native" ? { toolCalls: [call] } : { content: directive(call) };
 }
 

@@ -1,13 +1,25 @@
 import { once } from "node:events";
-import { text } from "node:stream/consumers";
-import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
+import type { Readable } from "node:stream";
+import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
 import { spawnWatched } from "../../core/child-watchdog.js";
-import type { JsonObject } from "../../core/json.js";
+import { type JsonObject, stringifyJson } from "../../core/json.js";
 import { signalGroup } from "../../core/processes.js";
+import { MAX_RESULT_BYTES, OverLimit } from "./wire.js";
 
 /** `node` means the Node that runs Pawl, which its native modules were built for. */
 export function programFor(command: string): string {
   return command === "node" ? process.execPath : command;
+}
+
+async function text(stream: Readable): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of stream) {
+    bytes += chunk.length;
+    if (bytes > MAX_RESULT_BYTES) throw OverLimit.size();
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
 /**
@@ -33,7 +45,7 @@ export async function runCommand(
     // Set-up may start a service for its world.
     keepChildren: true,
   });
-  child.stdin.end(JSON.stringify(options.input));
+  child.stdin.end(stringifyJson(options.input));
   const signal = AbortSignal.any([late, options.signal]);
   try {
     const finished = [once(child, "close", { signal }), text(child.stdout), text(child.stderr)] as const;

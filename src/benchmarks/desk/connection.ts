@@ -1,26 +1,19 @@
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
 import {
-  StreamableHTTPClientTransport,
-  StreamableHTTPError,
-} from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import {
-  type CallToolResult,
-  CallToolResultSchema,
-  ErrorCode,
-  ListToolsResultSchema,
-  McpError,
-  type Tool,
-} from "@modelcontextprotocol/sdk/types.js";
-import { spawnWatched } from "../../core/child-watchdog.js";
+  type Client,
+  ProtocolError,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+} from "@modelcontextprotocol/client";
+import { z } from "zod";
 import { messageOf } from "../../core/errors.js";
-import { type JsonObject, parseJson } from "../../core/json.js";
+import { type JsonObject, stringifyJson } from "../../core/json.js";
 import type { Scrub } from "../../core/secrets.js";
-import { ChildTransport } from "./child-transport.js";
-import { programFor } from "./command.js";
 import type { ServerSettings } from "./desk-schema.js";
-import { socketsFor } from "./http.js";
-import { expand } from "./secrets.js";
+import { refusedGreeting, Session, STATELESS_REVISION } from "./session.js";
+import { resultText } from "./tool-result.js";
+import { serverTool, type Tool, withLongNumbers } from "./tool-schema.js";
+import { markNumbers, unwrapResult } from "./wire.js";
 
 /** What a tool or a command said. `error` is its own report of failure; no answer at all is thrown. */
 export interface Answer {
@@ -40,37 +33,16 @@ export class NoAnswer extends Error {
   }
 }
 
-interface Session {
-  client: Client;
-  transport: ChildTransport | StreamableHTTPClientTransport;
-  ready: Promise<void>;
-  /** Requests in flight. Closing a session under them would turn their writes into unknown ones. */
-  users: number;
-  stderr: string;
+/** What has been learned of a server. The connections of all worlds share it. */
+export interface ServerFacts {
+  tools: Tool[];
+  stateless: boolean;
 }
 
-const STDERR_KEPT = 64_000;
+type Request<Result> = (session: Session, options: { timeout: number }) => Promise<Result>;
+type ToolDefinition = NonNullable<Parameters<Client["callTool"]>[1]>["toolDefinition"];
 
-/** The SDK makes these up when no answer comes. Servers use the same codes for errors of their own. */
-const CLOSED = new McpError(ErrorCode.ConnectionClosed, "Connection closed").message;
-const TIMED_OUT = new McpError(ErrorCode.RequestTimeout, "Request timed out").message;
-
-/** The server itself answered with a JSON-RPC error. */
-function isAnswered(error: unknown): error is McpError {
-  return error instanceof McpError && error.message !== CLOSED && error.message !== TIMED_OUT;
-}
-
-function textOf({ content, structuredContent }: CallToolResult, wantsJson: boolean): string {
-  const parts = content.map((part) => {
-    if (part.type === "text") return part.text;
-    if (part.type === "resource_link") return part.uri;
-    return part.type === "resource" && "text" in part.resource ? part.resource.text : `[${part.type}]`;
-  });
-  const text = parts.join("\n");
-  const isStructureBetter =
-    structuredContent && (text === "" || (wantsJson && parseJson(text) === undefined));
-  return isStructureBetter ? JSON.stringify(structuredContent) : text;
-}
+const page = z.object({ tools: z.array(z.unknown()).catch([]), nextCursor: z.string().catch("") });
 
 /** One MCP server. It connects when first used, and again after a connection is lost. It never repeats a call. */
 export class Connection {
@@ -80,129 +52,105 @@ export class Connection {
 
   constructor(
     private readonly server: ServerSettings,
-    private readonly place: { folder: string; env: Record<string, string>; scrub: Scrub },
+    private readonly folder: string,
+    private readonly scrub: Scrub,
+    private readonly known: ServerFacts = { tools: [], stateless: false },
   ) {}
 
   async tools(): Promise<Tool[]> {
-    return this.use(async (client, options) => {
-      const tools: Tool[] = [];
-      const seen = new Set<string | undefined>();
-      for (let cursor: string | undefined; !seen.has(cursor); ) {
-        seen.add(cursor);
-        const page = await client.request(
-          { method: "tools/list", params: { cursor } },
-          ListToolsResultSchema,
-          options,
-        );
-        tools.push(...page.tools);
-        cursor = page.nextCursor || undefined;
-      }
-      const scrub = (_: string, value: unknown) =>
-        typeof value === "string" ? this.place.scrub(value) : value;
-      return JSON.parse(JSON.stringify(tools, scrub));
-    });
+    const tools: Tool[] = [];
+    const scrub = (_: string, value: unknown) => (typeof value === "string" ? this.scrub(value) : value);
+    const seen = new Set<string | undefined>();
+    for (let cursor: string | undefined; !seen.has(cursor); ) {
+      seen.add(cursor);
+      const request = { method: "tools/list", params: { cursor } } as const;
+      const result = unwrapResult(await this.use(({ client }, options) => client.request(request, options)));
+      const listed = page.parse(JSON.parse(stringifyJson(result), scrub));
+      tools.push(...listed.tools.flatMap((tool) => serverTool.safeParse(tool).data ?? []));
+      cursor = listed.nextCursor || undefined;
+    }
+    this.known.tools = tools;
+    return tools;
   }
 
+  /** Throws `OverLimit` for a result that is past one. */
   async call(name: string, given: JsonObject, wantsJson: boolean): Promise<Answer> {
-    return this.use(async (client, options) => {
-      const request = { method: "tools/call", params: { name, arguments: given } };
-      try {
-        const result = await client.request(request, CallToolResultSchema, options);
-        return { text: this.place.scrub(textOf(result, wantsJson)), error: result.isError === true };
-      } catch (error) {
-        if (!isAnswered(error)) throw error;
-        // The desk's patterns are written for the server's words, without the SDK's prefix.
-        return { text: this.place.scrub(error.message.replace(/^MCP error -?\d+: /, "")), error: true };
-      }
-    });
+    const inputSchema = this.known.tools.find((tool) => tool.name === name)?.inputSchema ?? {
+      type: "object",
+    };
+    const params = { name, arguments: markNumbers(withLongNumbers(given, inputSchema)) };
+    // Given the tool, the SDK neither lists the tools again nor sends a call twice.
+    const toolDefinition = { name, inputSchema } as ToolDefinition;
+    const answer = await this.use(({ client }, options) =>
+      client
+        .callTool(params, { ...options, toolDefinition })
+        .catch((error: unknown) => (error instanceof ProtocolError ? error : Promise.reject(error))),
+    );
+    if (answer instanceof ProtocolError) return { text: this.scrub(answer.message), error: true };
+    const result = unwrapResult(answer);
+    return { text: this.scrub(resultText(result, wantsJson)), error: result.isError === true };
   }
 
-  /** Shows that the server answers now. One that does not know `ping` shows it by saying so. */
-  async ping(): Promise<void> {
-    await this.use((client, options) =>
-      client.ping(options).catch((error: unknown) => (isAnswered(error) ? null : Promise.reject(error))),
-    );
+  ping(): Promise<void> {
+    return this.use((session, options) => session.ping(options));
   }
 
   async close(): Promise<void> {
     this.closed = true;
-    await Promise.all([...this.sessions].map((session) => this.end(session)));
+    await Promise.all([...this.sessions].map((session) => session.close()));
   }
 
-  private async use<Result>(request: (client: Client, options: { timeout: number }) => Promise<Result>) {
+  /** A server that refuses one revision's greeting is tried with the other's, before any request is sent. */
+  private async use<Result>(request: Request<Result>, firstRefusal?: string): Promise<Result> {
     if (this.closed) throw new NoAnswer("Pawl is stopping.");
     this.current ??= this.start();
     const session = this.current;
     const options = { timeout: this.server.timeout_seconds * 1000 };
+    let greeted = false;
     session.users += 1;
     try {
       await session.ready;
-      return await request(session.client, options);
+      greeted = true;
+      return await request(session, options);
     } catch (error) {
       // A slow call is no reason to end a server that still answers, and that may keep worlds in memory.
-      const isSlow = messageOf(error) === TIMED_OUT;
-      const lives = isSlow && (await session.client.ping(options).then(() => true, isAnswered));
+      const isSlow = greeted && error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
+      const lives =
+        isSlow &&
+        (await session.ping(options).then(
+          () => true,
+          () => false,
+        ));
       if (!lives && this.current === session) this.current = null;
-      throw this.explain(error, session);
+      const isRefusal = !greeted && (session.stateless || refusedGreeting(error));
+      if (isRefusal) this.known.stateless = !session.stateless;
+      if (isRefusal && firstRefusal === undefined) return await this.use(request, messageOf(error));
+      throw this.explain(error, session, greeted ? undefined : firstRefusal);
     } finally {
       session.users -= 1;
-      if (session !== this.current && session.users === 0) await this.end(session);
+      if (session !== this.current && session.users === 0) await session.close();
     }
   }
 
   private start(): Session {
-    const { command = "", args, env, url, headers, timeout_seconds } = this.server;
-    const expanded = (block: Record<string, string>): Record<string, string> =>
-      Object.fromEntries(Object.entries(block).map(([name, value]) => [name, expand(value)]));
-    const sockets = url ? socketsFor(new URL(expand(url)), timeout_seconds) : undefined;
-    const transport = url
-      ? new StreamableHTTPClientTransport(new URL(expand(url)), {
-          fetch: sockets?.fetch,
-          requestInit: { headers: expanded(headers) },
-        })
-      : new ChildTransport(
-          spawnWatched(programFor(expand(command)), args.map(expand), {
-            env: { ...getDefaultEnvironment(), ...expanded(env), ...this.place.env },
-            cwd: this.place.folder,
-            graceful: true,
-          }),
-        );
-    const client = new Client({ name: "pawl", version: "1" });
-    // Starting a server, through npx say, can take far longer than any of its calls.
-    const ready = client.connect(transport, { timeout: Math.max(url ? 10 : 60, timeout_seconds) * 1000 });
-    const session: Session = { client, transport, ready, users: 0, stderr: "" };
-    if (transport instanceof ChildTransport) {
-      transport.child.on("error", (error) => {
-        session.stderr += error.message;
-      });
-      transport.child.stderr.on("data", (chunk: Buffer) => {
-        session.stderr = (session.stderr + chunk.toString()).slice(-STDERR_KEPT);
-      });
-    }
-    client.onclose = () => {
+    const session: Session = new Session(this.server, this.folder, this.known.stateless, () => {
       if (this.current === session) this.current = null;
       this.sessions.delete(session);
-      sockets?.close().catch(() => {});
-    };
+    });
     this.sessions.add(session);
     return session;
   }
 
-  private async end({ client, transport }: Session): Promise<void> {
-    if (transport instanceof StreamableHTTPClientTransport) {
-      const patience = new Promise((resolve) => setTimeout(resolve, 1_000).unref());
-      await Promise.race([transport.terminateSession().catch(() => {}), patience]);
-    }
-    await client.close();
-  }
-
-  private explain(error: unknown, { stderr }: Session): NoAnswer {
-    const status = error instanceof StreamableHTTPError ? error.code : undefined;
+  private explain(error: unknown, { stderr }: Session, firstRefusal?: string): NoAnswer {
+    const status = error instanceof SdkHttpError ? error.status : undefined;
     const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : "";
-    const what = this.place
-      .scrub(`${status ? `HTTP ${status}: ` : ""}${messageOf(error)}${cause}`)
-      .slice(0, 500);
-    const last = this.place.scrub(stderr).trim().slice(-1_000);
+    const tried =
+      firstRefusal &&
+      `Pawl tried MCP's initialize, and its revision ${STATELESS_REVISION}: ${firstRefusal}; `;
+    const what = this.scrub(
+      `${tried ?? ""}${status ? `HTTP ${status}: ` : ""}${messageOf(error)}${cause}`,
+    ).slice(0, 700);
+    const last = this.scrub(stderr).trim().slice(-1_000);
     return new NoAnswer(
       last ? `${what}\nThe server's last output:\n${last}` : what,
       status === 401 || status === 403,

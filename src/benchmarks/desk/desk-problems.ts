@@ -1,10 +1,10 @@
-import { isObject, type JsonObject } from "../../core/json.js";
 import { placeholdersIn } from "../../core/placeholders.js";
 import type { YamlFile } from "../../experiment/read-yaml.js";
-import { dotted, type KeyPath, listed } from "../../experiment/schema-problems.js";
+import { type KeyPath, listed } from "../../experiment/schema-problems.js";
 import { type Call, MAIN, type Settings, serversOf, type WriteStep } from "./desk-schema.js";
+import { unknownPlaceholders } from "./placeholder-problems.js";
 import type { Task } from "./task-schema.js";
-import { valueAt, walk } from "./values.js";
+import { walk } from "./values.js";
 
 type Where = YamlFile["where"];
 
@@ -43,7 +43,7 @@ export function deskProblems(settings: Settings, where: Where): string[] {
       `${where(["hidden", index])}  ${tool} is also under reads or writes.\nKeep it in one list.`,
     );
   }
-  const { env, shared, value, setup } = settings.world;
+  const { argument, env, shared, value, setup } = settings.world;
   const at = where(["world"]);
   if (env && settings.server.url) {
     problems.push(
@@ -56,7 +56,7 @@ export function deskProblems(settings: Settings, where: Where): string[] {
     );
   }
   const names = placeholdersIn(value);
-  if (!shared && (names.length === 0 || (env && names.some((name) => name !== "world")))) {
+  if ((argument || env) && (names.length === 0 || (env && names.some((name) => name !== "world")))) {
     problems.push(
       `${where(["world", "value"])}  world.value must differ between worlds.\nBuild it from {{world}}.`,
     );
@@ -64,33 +64,19 @@ export function deskProblems(settings: Settings, where: Where): string[] {
   return problems;
 }
 
-function placeholderProblems(file: JsonObject, where: Where, facts: JsonObject, kept: string[]): string[] {
-  return [...walk(file)].flatMap(([value, path]) => {
-    const key = path.at(-1);
-    if (
-      isObject(value) &&
-      Object.keys(value).some((name) => /^\{.*\}$/.test(name) && !name.startsWith("{{"))
-    ) {
-      return [`${where(path)}  YAML reads this placeholder as a block.\nPut it in quotes: "{{name}}".`];
-    }
-    const known = ["world", ...kept, ...(path.includes("look_up") ? ["reference", "arguments"] : [])];
-    return [key, value]
-      .flatMap((part) => (typeof part === "string" ? placeholdersIn(part) : []))
-      .filter((name) => !known.includes(name.split(".")[0] ?? "") && valueAt(facts, name) === undefined)
-      .map((name) => `${where(path)}  {{${name}}} in ${dotted(path)} has no value`);
-  });
-}
-
 /** What is wrong between a task and its desk. */
 export function taskProblems(task: Omit<Task, "id">, where: Where, desk: Settings, inDesk: Where): string[] {
   const facts = { ...desk.facts, ...task.facts };
   const kept = [...desk.world.setup, ...task.setup].flatMap((step) => step.as ?? []);
   const { world, writes, guards } = desk;
-  const advice = `.\nAdd it to the facts in ${where(["facts"])}, or keep a set-up step's answer with as.`;
+  const advice = `Add it to the facts in ${where(["facts"])}, or keep a set-up step's answer with as.`;
+  const { customer, setup, sheet, reference = [] } = task;
+  const answers = [...kept, ...reference.flatMap((call) => call.as ?? [])];
   const problems = [
-    ...placeholderProblems({ ...task, facts: null }, where, facts, kept),
-    ...placeholderProblems({ world, writes, guards }, inDesk, facts, kept),
-  ].map((problem) => (problem.includes("\n") ? problem : problem + advice));
+    ...unknownPlaceholders({ customer, setup, guards: task.guards, sheet }, where, facts, kept, advice),
+    ...unknownPlaceholders({ reference }, where, facts, answers, advice),
+    ...unknownPlaceholders({ world, writes, guards }, inDesk, facts, kept, advice),
+  ];
   problems.push(...task.setup.flatMap((step, index) => stepProblems(step, where(["setup", index]), desk)));
 
   for (const [value, path] of walk(task.facts, ["facts"])) {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { placeholdersIn } from "../../core/placeholders.js";
 import {
   blockOf,
   exactlyOne,
@@ -88,10 +89,9 @@ const world = z
     ids: blockOf(oneOrList(text)),
     ignore_fields: listOf(text),
   })
-  .superRefine(exactlyOne("argument", "env", "shared"))
   .describe("Say how a world is named, set up and read.");
 
-export const deskSchema = z.strictObject({
+const desk = z.strictObject({
   name: text.optional(),
   instruction: text.default("You are a customer-service agent. Help the customer, and follow the policy."),
   greeting: text.default("Hello, how can I help you today?"),
@@ -107,6 +107,19 @@ export const deskSchema = z.strictObject({
   hand_over: oneOrList(text),
   handled_errors: listOf(regExp),
   guards: listOf(guard),
+});
+
+/** A server whose settings use `{{world}}` is started, or connected to, once for each world. */
+export function namesWorld(settings: ServerSettings): boolean {
+  return placeholdersIn(JSON.stringify(settings)).includes("world");
+}
+
+export const deskSchema = desk.superRefine(({ server, world }, context) => {
+  const ways = [world.argument, world.env, world.shared].filter(Boolean).length;
+  if (ways === 1 || (ways === 0 && namesWorld(server))) return;
+  const message =
+    "needs exactly one of argument, env or shared.\nGive one of them, or use {{world}} in the server's settings.";
+  context.addIssue({ code: "custom", path: ["world"], message });
 });
 
 export type Settings = z.output<typeof deskSchema>;

@@ -3,10 +3,17 @@ import { basename, join } from "node:path";
 import { digest } from "../../core/digest.js";
 import { InputError } from "../../core/errors.js";
 import { canonical } from "../../core/json.js";
+import { RULES_VERSION, type Rules, rulesOf } from "../../core/rules.js";
 import { readText, shownPath } from "../../experiment/read-text.js";
 import type { YamlFile } from "../../experiment/read-yaml.js";
 import { deskProblems, taskProblems } from "./desk-problems.js";
 import { deskSchema, type Settings, serversOf } from "./desk-schema.js";
+import {
+  misplacedPlaceholders,
+  policyPlaceholders,
+  serverPlaceholders,
+  unknownPlaceholders,
+} from "./placeholder-problems.js";
 import { readDeskFile } from "./read-file.js";
 import { type Task, taskSchema } from "./task-schema.js";
 
@@ -19,6 +26,9 @@ export interface Desk {
   tasks: Task[];
   /** Of each file's meaning, so that line endings, encodings, comments and keys do not change them. */
   digests: Record<string, string>;
+  /** The name of each task's file, by its id. */
+  files: Map<string, string>;
+  rules: Rules;
   where: YamlFile["where"];
 }
 
@@ -37,23 +47,36 @@ function withoutKeys(settings: Settings): unknown {
   return { ...rest, servers: Object.fromEntries(servers), commands: blank(commands) };
 }
 
+const MANY_TASKS = 500;
+
+export interface LoadOptions {
+  rules?: Rules;
+  log?(line: string): void;
+  /** The task files to read. Default all. */
+  only?: string[];
+  /** For a desk whose first tasks are yet to be imported. */
+  mayBeEmpty?: boolean;
+}
+
 /** Reads and checks a desk's files. Throws one `InputError` with every problem. */
-export async function loadDesk(folder: string): Promise<Desk> {
+export async function loadDesk(folder: string, options: LoadOptions = {}): Promise<Desk> {
   if (!(await stat(folder).catch(() => null))?.isDirectory()) {
     throw new InputError(
       `${shownPath(folder)}  benchmark.desk is not a folder.\nName the folder that holds desk.yaml, or start one with pawl init --desk.`,
     );
   }
+  const { rules = rulesOf({ rules: RULES_VERSION }) } = options;
   const problems: string[] = [];
+  const placeholders: string[] = [];
   const noted = (error: unknown): null => {
     if (!(error instanceof InputError)) throw error;
     problems.push(...error.problems);
     return null;
   };
-  const main = await readDeskFile(join(folder, "desk.yaml"), deskSchema).catch(noted);
+  const main = await readDeskFile(join(folder, "desk.yaml"), deskSchema, rules.deskKeepsDigits).catch(noted);
+  const policyFile = shownPath(join(folder, "policy.md"));
   const policy = (await readText(join(folder, "policy.md")).catch(noted))?.trim();
-  if (policy === "")
-    problems.push(`${shownPath(join(folder, "policy.md"))}  This is empty.\nWrite the policy.`);
+  if (policy === "") problems.push(`${policyFile}  This is empty.\nWrite the policy.`);
   const digests: Record<string, string> = { "policy.md": digest(policy ?? "") };
   if (main) {
     problems.push(...deskProblems(main.data, main.where));
@@ -64,49 +87,79 @@ export async function loadDesk(folder: string): Promise<Desk> {
   }
 
   const tasks: Task[] = [];
-  const names = await taskFiles(folder);
-  if (names.length === 0) {
-    problems.push(`${shownPath(join(folder, "tasks"))}  There are no tasks.\nAdd one .yaml file for each.`);
+  const files = new Map<string, string>();
+  const names = options.only ?? (await taskFiles(folder));
+  if (names.length === 0 && !options.only && !options.mayBeEmpty) {
+    problems.push(
+      `${shownPath(join(folder, "tasks"))}  There are no tasks.\nAdd one .yaml file for each, or draft them with pawl tasks import.`,
+    );
   }
+  if (names.length >= MANY_TASKS) options.log?.(`Reading the desk's ${names.length} tasks.`);
   for (const name of names) {
-    const file = await readDeskFile(join(folder, "tasks", name), taskSchema).catch(noted);
+    const file = await readDeskFile(join(folder, "tasks", name), taskSchema, rules.deskKeepsDigits).catch(
+      noted,
+    );
     if (!file || !main) continue;
+    const { data, where } = file;
     // macOS spells an accented file name differently from other systems.
     const id = name.replace(/\.ya?ml$/i, "").normalize("NFC");
-    if (tasks.some((task) => task.id === id)) {
-      problems.push(`${file.where([])}  Another file is also task ${id}.\nRename one of the two.`);
-    }
-    problems.push(...taskProblems(file.data, file.where, main.data, main.where));
-    const facts = { ...main.data.facts, ...file.data.facts };
-    tasks.push({ ...file.data, id, facts, guards: [...main.data.guards, ...file.data.guards] });
-    digests[`tasks/${id}.yaml`] = digest(canonical(file.data));
+    if (files.has(id))
+      problems.push(`${where([])}  Another file is also task ${id}.\nRename one of the two.`);
+    files.set(id, name);
+    digests[`tasks/${id}.yaml`] = digest(canonical(data));
+    const facts = { ...main.data.facts, ...data.facts };
+    tasks.push({ ...data, id, facts, guards: [...main.data.guards, ...data.guards] });
+    if (data.needs_setup) continue;
+    problems.push(...taskProblems(data, where, main.data, main.where));
+    const kept = [...main.data.world.setup, ...data.setup].flatMap((step) => step.as ?? []);
+    placeholders.push(
+      ...misplacedPlaceholders({ ...data, facts: null, source: null }, where),
+      ...unknownPlaceholders(
+        { greeting: main.data.greeting },
+        main.where,
+        facts,
+        kept,
+        `Add it to the facts in ${where(["facts"])}.`,
+      ),
+    );
+  }
+  if (main && rules.deskIsStrict) {
+    const { world, writes, guards } = main.data;
+    const facts = new Set(tasks.flatMap((task) => Object.keys(task.facts)));
+    problems.push(
+      ...placeholders,
+      ...serverPlaceholders(main.data, main.where),
+      ...misplacedPlaceholders({ world, writes, guards }, main.where),
+      ...policyPlaceholders(policy ?? "", policyFile, facts),
+    );
   }
   if (!main || !policy || problems.length > 0) throw new InputError([...new Set(problems)]);
   const name = main.data.name ?? basename(folder);
-  return { folder, name, settings: main.data, policy, tasks, digests, where: main.where };
+  return { folder, name, settings: main.data, policy, tasks, digests, files, rules, where: main.where };
 }
 
-async function fileTimes({ folder, settings }: Desk): Promise<string> {
-  const tasks = (await taskFiles(folder)).map((name) => join("tasks", name));
-  const times = ["desk.yaml", "policy.md", ...settings.code, ...tasks].map(async (name) => {
-    const file = await stat(join(folder, name)).catch(() => null);
-    return [name, file?.size, file?.mtimeMs, file?.ctimeMs];
-  });
-  return JSON.stringify(await Promise.all(times));
-}
-
-/** Gives a function that names the files which no longer say what they said at load. */
-export function watchDesk(desk: Desk): () => Promise<string[]> {
-  let last: { times: string; changed: Promise<string[]> } | undefined;
-  const compare = async (): Promise<string[]> => {
-    const now = await loadDesk(desk.folder).catch(() => null);
+/**
+ * Gives a function that names the files which no longer say what they said at load. It looks only at the
+ * files of one task's episode, so that an episode costs the same however many tasks there are.
+ */
+export function watchDesk(desk: Desk): (task: string) => Promise<string[]> {
+  const { folder, settings, files, rules } = desk;
+  const checked = new Map<string, { times: string; changed: Promise<string[]> }>();
+  const compare = async (only: string[]): Promise<string[]> => {
+    const now = await loadDesk(folder, { rules, only }).catch(() => null);
     if (!now) return ["it no longer loads"];
-    const names = Object.keys({ ...desk.digests, ...now.digests });
-    return names.filter((name) => desk.digests[name] !== now.digests[name]);
+    return Object.keys(now.digests).filter((name) => desk.digests[name] !== now.digests[name]);
   };
-  return async () => {
-    const times = await fileTimes(desk);
-    if (last?.times !== times) last = { times, changed: compare() };
-    return last.changed;
+  return async (task) => {
+    const file = files.get(task) ?? "";
+    const stats = ["desk.yaml", "policy.md", ...settings.code, join("tasks", file)].map(async (name) => {
+      const found = await stat(join(folder, name)).catch(() => null);
+      return [found?.size, found?.mtimeMs, found?.ctimeMs];
+    });
+    const times = JSON.stringify(await Promise.all(stats));
+    const last = checked.get(task);
+    const check = last?.times === times ? last : { times, changed: compare([file]) };
+    checked.set(task, check);
+    return check.changed;
   };
 }

@@ -1,6 +1,6 @@
-import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import { stringify } from "yaml";
 import type { ServerSettings } from "./desk-schema.js";
+import type { Tool } from "./tool-schema.js";
 
 const KEY_ARGUMENT = /^idempotency[_-]?(key|token)$/i;
 

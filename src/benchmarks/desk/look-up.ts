@@ -3,7 +3,7 @@ import { isObject, type JsonObject, parseJson } from "../../core/json.js";
 import type { Answer } from "./connection.js";
 import { type Call, type LookUp, nameOf } from "./desk-schema.js";
 import { matches } from "./pattern.js";
-import type { Reach } from "./services.js";
+import type { WorldServices } from "./services.js";
 import { fillFields, fillText } from "./template.js";
 import { quoted, walk } from "./values.js";
 
@@ -20,14 +20,19 @@ export function filledCall(
  * The record of the write that carried `reference`, or null when it has not landed. A wrong "yes" loses a
  * write and a wrong "no" repeats one, so an answer that could be either is thrown, and a person decides.
  */
-export async function findWrite(lookUp: LookUp, reference: string, values: JsonObject, reach: Reach) {
+export async function findWrite(
+  lookUp: LookUp,
+  reference: string,
+  values: JsonObject,
+  services: WorldServices,
+) {
   const isNotFound = (error: string): boolean =>
     !!lookUp.not_found && new RegExp(lookUp.not_found).test(error);
   const unclear = (why: string): Error => new Error(`The look-up ${nameOf(lookUp)} ${why}`);
 
   async function search(sought: string): Promise<{ record: JsonObject | null; mentioned: boolean }> {
     const known = { ...values, reference: sought };
-    const answer: Answer = await reach.ask(filledCall(lookUp, known), true, isNotFound);
+    const answer: Answer = await services.ask(filledCall(lookUp, known), true, isNotFound);
     const data = parseJson(answer.text);
     if (answer.error || (data === undefined && isNotFound(answer.text)))
       return { record: null, mentioned: false };

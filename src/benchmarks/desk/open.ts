@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import which from "which";
 import type { Benchmark, Episode, Host } from "../../core/benchmark.js";
 import { InputError, messageOf } from "../../core/errors.js";
@@ -14,7 +13,8 @@ import { playEpisode } from "./play.js";
 import { checkVariables } from "./secrets.js";
 import { openServices, type Services } from "./services.js";
 import type { Task } from "./task-schema.js";
-import { type Listed, offeredTools, toolProblems } from "./tools.js";
+import type { Tool } from "./tool-schema.js";
+import { type ListedTool, offeredTools, toolProblems } from "./tools.js";
 import { walk } from "./values.js";
 import { worldName } from "./world.js";
 
@@ -37,12 +37,12 @@ async function commandProblems({ folder, settings, tasks }: Desk): Promise<strin
 }
 
 /** Asks each server for its tools, which writes nothing, and checks the desk against them. */
-async function checkedTools(desk: Desk, services: Services, host: Host): Promise<Listed[]> {
+export async function checkedTools(desk: Desk, services: Services, host: Host): Promise<ListedTool[]> {
   checkVariables(desk.settings, desk.where);
-  const reach = services.reach("pawl_check");
+  const own = services.forWorld("pawl_check");
   const lists: Record<string, Tool[]> = {};
   for (const name of Object.keys(serversOf(desk.settings))) {
-    lists[name] = await reach
+    lists[name] = await own
       .connection(name)
       .tools()
       .catch((error: unknown) => {
@@ -52,7 +52,7 @@ async function checkedTools(desk: Desk, services: Services, host: Host): Promise
         );
       });
   }
-  await reach.close();
+  await own.close();
   const problems = [...toolProblems(desk, lists), ...(await commandProblems(desk))];
   if (problems.length > 0) throw new InputError(problems);
   const tools = offeredTools(desk, lists[MAIN] ?? []);
@@ -84,11 +84,12 @@ export async function openDesk(desk: Desk, experiment: Experiment, host: Host): 
         });
   // Closed services refuse every call, so not even a replay that runs past its journal makes one.
   if (host.purpose !== "run") await services.close();
+  const tasks = new Map(desk.tasks.map((task) => [task.id, task]));
   const changedFiles = watchDesk(desk);
 
   async function play(episode: Episode, idle: boolean): Promise<Outcome> {
-    const changed = await changedFiles();
-    const task = desk.tasks.find(({ id }) => id === episode.taskId);
+    const task = tasks.get(episode.taskId);
+    const changed = task ? await changedFiles(task.id) : [];
     if (!task || changed.length > 0) {
       throw new HoldError({
         cause: "data_changed",
@@ -98,8 +99,10 @@ export async function openDesk(desk: Desk, experiment: Experiment, host: Host): 
           "Put its files back as they were, then: pawl resume <run>. To use the new ones, start a new run.",
       });
     }
-    const reach = services.reach(worldName(episode));
-    return playEpisode(episode, { desk, task, experiment, reach, tools, idle }).finally(() => reach.close());
+    const own = services.forWorld(worldName(episode));
+    return playEpisode(episode, { desk, task, experiment, services: own, tools, idle }).finally(() =>
+      own.close(),
+    );
   }
 
   return {
@@ -115,9 +118,7 @@ export async function openDesk(desk: Desk, experiment: Experiment, host: Host): 
     play: (episode) => play(episode, false),
     playIdle: (episode) => play(episode, true),
     toolNames: tools.map(({ name }) => name),
-    identifiers: async (ids) => [
-      ...new Set(desk.tasks.filter(({ id }) => ids.includes(id)).flatMap(identifiersOf)),
-    ],
+    identifiers: async (ids) => [...new Set(ids.flatMap((id) => tasks.get(id) ?? []).flatMap(identifiersOf))],
     close: () => services.close(),
   };
 }

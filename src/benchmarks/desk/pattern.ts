@@ -1,10 +1,21 @@
+import { compareNumber, LosslessNumber } from "lossless-json";
 import { isObject } from "../../core/json.js";
 import { quoted } from "./values.js";
 
-const asNumber = (value: unknown): number =>
-  typeof value === "number" || (typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value))
-    ? Number(value)
-    : Number.NaN;
+const isNumeric = (value: unknown): value is number | LosslessNumber =>
+  value instanceof LosslessNumber || (typeof value === "number" && Number.isFinite(value));
+
+const spellsNumber = (value: unknown): boolean =>
+  isNumeric(value) || (typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value));
+
+/** Negative, zero or positive, by every digit. NaN unless both are numbers or text that spells one. */
+function compare(a: unknown, b: unknown): number {
+  if (!spellsNumber(a) || !spellsNumber(b)) return Number.NaN;
+  // Only a run of older rules has a long number that was rounded, and its digits mean nothing.
+  const isRounded = (value: unknown) =>
+    typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return isRounded(a) || isRounded(b) ? Number(a) - Number(b) : compareNumber(String(a), String(b));
+}
 
 const isPresent = (value: unknown): boolean =>
   value != null && !(typeof value === "string" && value.trim() === "");
@@ -16,8 +27,8 @@ const OPERATORS: Record<string, (operand: unknown, value: unknown) => boolean> =
   $one_of: (options, value) => Array.isArray(options) && options.some((option) => matches(option, value)),
   $not: (pattern, value) => !matches(pattern, value),
   $present: (wanted, value) => isPresent(value) === wanted,
-  $at_least: (bound, value) => asNumber(value) >= asNumber(bound),
-  $at_most: (bound, value) => asNumber(value) <= asNumber(bound),
+  $at_least: (bound, value) => compare(value, bound) >= 0,
+  $at_most: (bound, value) => compare(value, bound) <= 0,
   $matches: (source, value) =>
     typeof value === "string" && new RegExp(composed(source), "i").test(composed(value)),
   $contains: (part, value) =>
@@ -30,20 +41,37 @@ export const OPERATOR_NAMES = Object.keys(OPERATORS);
 
 function isEqual(expected: unknown, value: unknown): boolean {
   // Services disagree on whether ids and amounts are numbers or text, and so do people who write YAML.
-  if (typeof expected === "number" || typeof value === "number")
-    return asNumber(expected) === asNumber(value);
+  if (isNumeric(expected) || isNumeric(value)) return compare(expected, value) === 0;
   if (typeof expected === "string" && typeof value === "string")
     return composed(expected) === composed(value);
   return expected === (value ?? null);
 }
 
+/** What a pattern asks for, in words that follow "must". */
+function requirement(pattern: unknown): string {
+  const [first, ...others] = isObject(pattern) ? Object.entries(pattern) : [];
+  if (!first || others.length > 0 || !first[0].startsWith("$")) return `be ${quoted(pattern)}`;
+  const [operator, operand] = first;
+  const options = Array.isArray(operand) ? operand.map((option) => quoted(option)).join(", ") : "";
+  const words: Record<string, string> = {
+    $one_of: `be one of ${options}`,
+    $not: `not ${requirement(operand)}`,
+    $present: operand ? "be filled in" : "be empty or absent",
+    $at_least: `be at least ${quoted(operand)}`,
+    $at_most: `be at most ${quoted(operand)}`,
+    $matches: `match ${quoted(operand)}`,
+    $contains: `contain ${quoted(operand)}`,
+  };
+  return words[operator] ?? `be ${quoted(pattern)}`;
+}
+
 /**
- * How a value departs from a pattern; empty when it matches. A block names some of a record's fields, a
+ * How a value differs from a pattern; empty when it matches. A block names some of a record's fields, a
  * list is matched item by item, and a key that starts with `$` is an operator.
  */
 export function differences(pattern: unknown, value: unknown, path = ""): string[] {
   const differs = (wanted: unknown): string[] => [
-    `${path || "it"} is ${quoted(value)}, wanted ${quoted(wanted)}`,
+    `${path || "it"} is ${quoted(value)}, but must ${requirement(wanted)}`,
   ];
   const within = (key: string | number): string => (path ? `${path}.${key}` : String(key));
   if (Array.isArray(pattern)) {
@@ -74,7 +102,7 @@ export function cannotCompare(pattern: unknown, value: unknown): boolean {
     return Array.isArray(value) && pattern.some((item, index) => cannotCompare(item, value[index]));
   if (!isObject(pattern)) return false;
   return Object.entries(pattern).some(([key, inner]) => {
-    if (key === "$at_least" || key === "$at_most") return value != null && Number.isNaN(asNumber(value));
+    if (key === "$at_least" || key === "$at_most") return value != null && !spellsNumber(value);
     if (key === "$contains") return Array.isArray(value) && value.some((item) => cannotCompare(inner, item));
     if (key === "$one_of") return Array.isArray(inner) && inner.some((one) => cannotCompare(one, value));
     if (key === "$not") return cannotCompare(inner, value);

@@ -5,23 +5,15 @@ import type { Outcome, Termination } from "../../core/outcome.js";
 import { seedFor } from "../../core/seeded.js";
 import type { Turn } from "../../core/transcript.js";
 import { converse } from "./conversation.js";
-import type { Desk } from "./desk.js";
-import type { Reach } from "./services.js";
-import { type Line, labelsOf, uncheckedBy, worldLines } from "./sheet.js";
+import { type Line, labelsOf, uncheckedBy } from "./sheet.js";
 import type { Task } from "./task-schema.js";
 import { fillText, textAt } from "./template.js";
 import { toldRequest } from "./told.js";
-import { ToolDispatcher } from "./tool-dispatcher.js";
-import type { Listed } from "./tools.js";
-import { World } from "./world.js";
+import { type DeskContext, linesOf, refuseEmptyChecks, setUpTrial } from "./trial.js";
 
-export interface Stage {
-  desk: Desk;
+export interface PlayContext extends DeskContext {
   task: Task;
   experiment: Experiment;
-  reach: Reach;
-  /** As the server listed them when the desk was opened. A replay has none, and needs none. */
-  tools: readonly Listed[];
   /** The agent does nothing, and no model is called. */
   idle: boolean;
 }
@@ -39,17 +31,15 @@ function endingOf(error: unknown): Ending {
 }
 
 /** One trial: a clean world, the conversation, the sheet, and the world's removal. */
-export async function playEpisode(episode: Episode, stage: Stage): Promise<Outcome> {
-  const { desk, task, experiment, idle } = stage;
-  const world = new World(desk.settings, task, episode, stage.reach);
-  const tools = await world.journalled({ name: "tools/list", arguments: "{}" }, async () =>
-    JSON.stringify(stage.tools),
-  );
-  const start = await world.setUp();
+export async function playEpisode(episode: Episode, context: PlayContext): Promise<Outcome> {
+  const { desk, task, experiment, idle } = context;
+  const trial = await setUpTrial(episode, context, task);
+  await refuseEmptyChecks(desk, task, trial);
+  const { world, start, dispatcher } = trial;
   const filled = (text: string): string => fillText(text, world.values);
 
-  const dispatcher = new ToolDispatcher(JSON.parse(tools), desk.settings, task.guards, world);
-  const transcript: Turn[] = idle ? [] : [{ from: "agent", text: desk.settings.greeting, calls: [] }];
+  const greeting = desk.rules.deskIsStrict ? filled(desk.settings.greeting) : desk.settings.greeting;
+  const transcript: Turn[] = idle ? [] : [{ from: "agent", text: greeting, calls: [] }];
   const { goal, persona } = task.customer;
   let ending: Ending = idle
     ? { termination: "agent_stop", reason: null }
@@ -68,12 +58,7 @@ export async function playEpisode(episode: Episode, stage: Stage): Promise<Outco
   const end = await world.finalSnapshot();
   // Before the judge, so that a judge which is down or over budget does not keep a world alive.
   await world.tearDown();
-  const lines = worldLines(task.sheet, world.values, start, end);
-  for (const guard of task.guards) {
-    const blocked = dispatcher.blocked.get(guard);
-    const evidence = blocked?.join("; ") ?? "no call was blocked";
-    lines.push({ name: `guard: ${guard.rule}`, passed: !blocked, evidence, label: "wrong_write" });
-  }
+  const lines = linesOf(task, trial, end, transcript);
 
   const criteria = task.sheet.told.map(filled);
   let verdicts: Verdict[] = idle ? criteria.map(() => ({ met: false, reasoning: "Nothing was said." })) : [];

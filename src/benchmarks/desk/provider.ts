@@ -1,12 +1,17 @@
-import type { BenchmarkProvider } from "../../core/benchmark.js";
+import type { BenchmarkProvider, Host } from "../../core/benchmark.js";
 import type { Experiment } from "../../core/experiment.js";
+import { rulesOf } from "../../core/rules.js";
 import { shownPath } from "../../experiment/read-text.js";
 import { type Desk, loadDesk } from "./desk.js";
 import { nameOf, type Safety } from "./desk-schema.js";
 
-function deskOf({ benchmark: { source } }: Experiment): Promise<Desk> {
+/** A desk that was read for its survey, kept for the opening that follows. Thousands of tasks take a while to read. */
+const surveyed = new WeakMap<Experiment, Desk>();
+
+function deskOf(experiment: Experiment, { log }: Host): Promise<Desk> {
+  const { source } = experiment.benchmark;
   if (source.name !== "mcp") throw new Error(`A ${source.name} experiment has no desk.`);
-  return loadDesk(source.desk);
+  return loadDesk(source.desk, { rules: rulesOf(experiment), log });
 }
 
 function describeWrite(name: string, { key_argument, look_up, idempotent }: Safety): string {
@@ -16,31 +21,41 @@ function describeWrite(name: string, { key_argument, look_up, idempotent }: Safe
 }
 
 function planNotes({ folder, name, settings, tasks }: Desk): string[] {
-  const { argument, env, setup, teardown } = settings.world;
-  const naming = argument ? `the argument ${argument}` : `the variable ${env}`;
+  const { argument, env, shared, setup, teardown } = settings.world;
+  const naming = argument
+    ? `the argument ${argument}`
+    : env
+      ? `the variable ${env}`
+      : "the server's settings";
+  const waiting = tasks.filter((task) => task.needs_setup).length;
   const writes = Object.entries(settings.writes).map(([tool, safety]) => describeWrite(tool, safety));
   const steps = [...setup, ...tasks.flatMap((task) => task.setup), ...teardown];
-  const upkeep = new Set(steps.map((step) => describeWrite(nameOf(step), step)));
+  const worldWrites = new Set(steps.map((step) => describeWrite(nameOf(step), step)));
   return [
     `Desk: ${name}, in ${shownPath(folder)}`,
-    `Worlds: ${(argument ?? env) ? `one for each episode, named by ${naming}` : "shared, so episodes run one at a time"}`,
+    `Worlds: ${!shared ? `one for each episode, named by ${naming}` : "shared, so episodes run one at a time"}`,
     `Live write tools: ${[...writes, "any tool of the server's that the desk does not list"].join(", ")}`,
-    ...(upkeep.size > 0 ? [`Live writes in set-up and teardown: ${[...upkeep].join(", ")}`] : []),
+    ...(worldWrites.size > 0 ? [`Live writes in set-up and teardown: ${[...worldWrites].join(", ")}`] : []),
+    ...(waiting > 0 ? [`Left out: ${waiting} imported task(s) that are marked needs_setup`] : []),
   ];
 }
 
 /** A team's own tools, behind an MCP server. */
 export const mcp: BenchmarkProvider = {
-  async survey(experiment) {
-    const desk = await deskOf(experiment);
+  async survey(experiment, host) {
+    const desk = await deskOf(experiment, host);
+    surveyed.set(experiment, desk);
+    const ready = desk.tasks.filter((task) => !task.needs_setup);
     return {
-      pool: desk.tasks.map(({ id, split, sheet, must_pass }) => ({
+      pool: ready.map(({ id, split, sheet, must_pass, unreviewed, source }) => ({
         id,
         nativeSplit: split ?? null,
         needsJudge: sheet.told.length > 0,
         ...(must_pass && { mustPass: true }),
+        ...(source?.drafted_by && { modelDrafted: true }),
+        ...(unreviewed && { unreviewed }),
       })),
-      nativeTest: desk.tasks.filter(({ split }) => split === "test").map(({ id }) => id),
+      nativeTest: ready.filter(({ split }) => split === "test").map(({ id }) => id),
       unofficial: ["A desk is no published benchmark, so its test is always an experiment hold-out."],
       notes: planNotes(desk),
     };
@@ -48,7 +63,11 @@ export const mcp: BenchmarkProvider = {
 
   async open(experiment, host) {
     // The MCP SDK is slow to load, and a plan has no use for it.
-    const [desk, { openDesk }] = await Promise.all([deskOf(experiment), import("./open.js")]);
+    const [desk, { openDesk }] = await Promise.all([
+      surveyed.get(experiment) ?? deskOf(experiment, host),
+      import("./open.js"),
+    ]);
+    surveyed.delete(experiment);
     return openDesk(desk, experiment, host);
   },
 };

@@ -1,10 +1,9 @@
 import { InputError } from "../../core/errors.js";
 import { hideSecrets, type Scrub } from "../../core/secrets.js";
 import { dotted, type KeyPath } from "../../experiment/schema-problems.js";
+import { expand as expandVariables } from "../../experiment/variables.js";
 import { placeOf, type Settings, serversOf } from "./desk-schema.js";
 import { walk } from "./values.js";
-
-const VARIABLE = /\$\{(\w+)(?::-([^}]*))?\}/g;
 
 /** Scrubbing every short value, such as `1` or `true`, would ruin the answers. */
 const SHORTEST = 8;
@@ -13,7 +12,7 @@ const NAMED_AS_KEY = /key|token|secret|pass|auth|cookie|credential/i;
 
 /** Replaces `${VAR}` and `${VAR:-default}` from the environment. */
 export function expand(text: string): string {
-  return text.replace(VARIABLE, (_, name: string, fallback = "") => process.env[name] || fallback);
+  return expandVariables(text, process.env).text;
 }
 
 export function isPlainUrl(url: string): boolean {
@@ -23,14 +22,12 @@ export function isPlainUrl(url: string): boolean {
 /** Refuses variables that are not set, before anything is started with a blank in their place. */
 export function checkVariables(settings: Settings, where: (path: KeyPath) => string): void {
   const { server, other_servers, commands, world } = settings;
+  const filledIn = Object.fromEntries(Object.entries(process.env).filter(([, value]) => value));
   const problems = [...walk({ server, other_servers, commands, world: { value: world.value } })].flatMap(
     ([value, path]) =>
-      [...(typeof value === "string" ? value.matchAll(VARIABLE) : [])]
-        .filter(([, name = "", fallback]) => fallback === undefined && !process.env[name])
-        .map(
-          ([, name]) =>
-            `${where(path)}  ${dotted(path)} needs ${name}, which is not set.\nSet that variable.`,
-        ),
+      (typeof value === "string" ? expandVariables(value, filledIn).unset : []).map(
+        (name) => `${where(path)}  ${dotted(path)} needs ${name}, which is not set.\nSet that variable.`,
+      ),
   );
   for (const [path, url] of Object.entries(serversOf(settings)).map(
     ([name, { url }]) => [placeOf(name), url] as const,
@@ -47,7 +44,7 @@ export function checkVariables(settings: Settings, where: (path: KeyPath) => str
 export function scrubberFor(blocks: readonly Record<string, string>[]): Scrub {
   const secrets = blocks.flatMap(Object.entries).flatMap(([name, given]: [string, string]) => {
     const value = expand(given).trim();
-    const variables = [...given.matchAll(VARIABLE)].map(([whole]) => expand(whole));
+    const variables = expandVariables(given, process.env).values;
     const credential =
       /^(?:bearer|basic|token)\s+(.+)/i.exec(value)?.[1] ?? /:\/\/[^/:]*:([^/]+)@/.exec(value)?.[1];
     const shortest = NAMED_AS_KEY.test(name) ? SHORTEST_IF_NAMED_AS_KEY : SHORTEST;

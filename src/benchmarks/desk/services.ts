@@ -1,19 +1,21 @@
 import { awakeMs, sleepAwake } from "../../core/clock.js";
 import { messageOf } from "../../core/errors.js";
 import { HoldError } from "../../core/hold.js";
+import { parseJson } from "../../core/json.js";
 import type { Scrub } from "../../core/secrets.js";
 import { runCommand } from "./command.js";
-import { type Answer, Connection, NoAnswer } from "./connection.js";
+import { type Answer, Connection, NoAnswer, type ServerFacts } from "./connection.js";
 import type { Desk } from "./desk.js";
-import { type Call, MAIN, nameOf, serversOf } from "./desk-schema.js";
+import { type Call, MAIN, nameOf, namesWorld, serversOf } from "./desk-schema.js";
 import { expand, scrubberFor } from "./secrets.js";
 import { fillText } from "./template.js";
+import { checkNesting, OverLimit } from "./wire.js";
 
 /** An error that a service keeps giving is more often its true answer than an outage, so it is not waited out. */
-const ERROR_PATIENCE_MS = 15_000;
+const ERROR_RETRY_MS = 15_000;
 
-/** A desk's servers and commands, as one world reaches them. */
-export interface Reach {
+/** A desk's servers and commands, as one world uses them. */
+export interface WorldServices {
   connection(server: string): Connection;
   /** Makes a call once. */
   send(call: Call, wantsJson: boolean): Promise<Answer>;
@@ -26,7 +28,7 @@ export interface Reach {
 }
 
 export interface Services {
-  reach(world: string): Reach;
+  forWorld(world: string): WorldServices;
   close(): Promise<void>;
 }
 
@@ -45,7 +47,17 @@ function unlistedError(call: Call, answer: Answer): HoldError {
     scope: "episode",
     message: `${nameOf(call)} keeps giving an error that the desk does not list: ${answer.text.slice(0, 500)}`,
     wayOut:
-      "If the service is at fault, mend it, then: pawl resume <run>. If the Target should handle this error, add it to handled_errors and start a new run, or: pawl resolve <run> --episode <episode> --unscored --reason TEXT",
+      "If the service is at fault, fix it, then: pawl resume <run>. If the Target should handle this error, add it to handled_errors and start a new run, or: pawl resolve <run> --episode <episode> --unscored --reason TEXT",
+  });
+}
+
+function overLimit(call: Call, error: OverLimit): HoldError {
+  return new HoldError({
+    cause: "engine_failed",
+    scope: "episode",
+    message: `${nameOf(call)} cannot be read. ${error.message}`,
+    wayOut:
+      "Make it answer with less, then: pawl resume <run>. Or: pawl resolve <run> --episode <episode> --unscored --reason TEXT",
   });
 }
 
@@ -56,33 +68,44 @@ export function openServices({ folder, settings }: Desk, outageSeconds: number):
   const scrub: Scrub = scrubberFor([...blocks, settings.commands.env]);
   const stopping = new AbortController();
   const common = new Map<string, Connection>();
+  const known = new Map<string, ServerFacts>();
   const pools = new Set([common]);
   const closePool = async (pool: Map<string, Connection>): Promise<void> => {
     await Promise.all([...pool.values()].map((connection) => connection.close()));
     pools.delete(pool);
   };
 
-  async function patiently(call: Call, attempt: () => Promise<Answer>, expected: (error: string) => boolean) {
+  async function withRetries(
+    call: Call,
+    attempt: () => Promise<Answer>,
+    expected: (error: string) => boolean,
+  ) {
     const deadline = awakeMs() + outageSeconds * 1000;
     let errorDeadline: number | undefined;
     for (let pause = 100; ; pause = Math.min(pause * 2, 5_000)) {
       const got = await attempt().catch((error: unknown) =>
-        error instanceof NoAnswer ? error : Promise.reject(error),
+        error instanceof NoAnswer
+          ? error
+          : Promise.reject(error instanceof OverLimit ? overLimit(call, error) : error),
       );
       if (got instanceof NoAnswer) {
         if (got.refused || awakeMs() > deadline) throw outage(call, got);
       } else {
         if (!got.error || expected(got.text)) return got;
-        errorDeadline ??= Math.min(deadline, awakeMs() + ERROR_PATIENCE_MS);
+        errorDeadline ??= Math.min(deadline, awakeMs() + ERROR_RETRY_MS);
         if (awakeMs() > errorDeadline) throw unlistedError(call, got);
       }
       await sleepAwake(pause, stopping.signal);
     }
   }
 
-  function reach(world: string): Reach {
+  function forWorld(world: string): WorldServices {
     const { env: variable, value } = settings.world;
-    const env = variable ? { [variable]: fillText(expand(value), { world }) } : {};
+    // The placeholder first, so that a variable's value is never read as one.
+    const filled = (text: string): string => expand(fillText(text, { world }));
+    const filledBlock = (block: Record<string, string>): Record<string, string> =>
+      Object.fromEntries(Object.entries(block).map(([name, text]) => [name, filled(text)]));
+    const env = variable ? { [variable]: filled(value) } : {};
     const own = new Map<string, Connection>();
     pools.add(own);
 
@@ -90,31 +113,49 @@ export function openServices({ folder, settings }: Desk, outageSeconds: number):
       stopping.signal.throwIfAborted();
       const server = servers[name];
       if (!server) throw new Error(`The desk has no server named ${name}.`);
-      const pool = variable && server.command ? own : common;
-      const found = pool.get(name) ?? new Connection(server, { folder, env, scrub });
+      const pool = (variable && server.command) || namesWorld(server) ? own : common;
+      const facts = known.get(name) ?? { tools: [], stateless: false };
+      const forThisWorld = {
+        ...server,
+        command: server.command && filled(server.command),
+        args: server.args.map(filled),
+        env: { ...filledBlock(server.env), ...env },
+        url: server.url && filled(server.url),
+        headers: filledBlock(server.headers),
+      };
+      const found = pool.get(name) ?? new Connection(forThisWorld, folder, scrub, facts);
+      known.set(name, facts);
       pool.set(name, found);
       return found;
     }
 
-    async function send(call: Call, wantsJson: boolean): Promise<Answer> {
-      stopping.signal.throwIfAborted();
-      if (call.tool) return connection(call.server ?? MAIN).call(call.tool, call.arguments, wantsJson);
-      const keys = Object.entries(settings.commands.env).map(([name, given]) => [name, expand(given)]);
+    async function run(call: Call): Promise<Answer> {
       const { status, stdout, stderr } = await runCommand(call.command ?? "", call.args, {
         input: call.arguments,
         folder,
-        env: { ...Object.fromEntries(keys), ...env, PAWL_WORLD: world },
+        env: { ...filledBlock(settings.commands.env), ...env, PAWL_WORLD: world },
         seconds: settings.commands.timeout_seconds,
         signal: stopping.signal,
-      }).catch((error: unknown) => Promise.reject(new NoAnswer(scrub(messageOf(error)))));
+      }).catch((error: unknown) =>
+        Promise.reject(error instanceof OverLimit ? error : new NoAnswer(scrub(messageOf(error)))),
+      );
       const text = status === 0 ? stdout : `${stderr.trim() || stdout.trim()} (exit status ${status})`;
       return { text: scrub(text.trim()), error: status !== 0 };
+    }
+
+    async function send(call: Call, wantsJson: boolean): Promise<Answer> {
+      stopping.signal.throwIfAborted();
+      const answer = await (call.tool
+        ? connection(call.server ?? MAIN).call(call.tool, call.arguments, wantsJson)
+        : run(call));
+      if (wantsJson) checkNesting(parseJson(answer.text));
+      return answer;
     }
 
     async function waitFor(call: Call): Promise<void> {
       if (!call.tool) return;
       const ping = () => connection(call.server ?? MAIN).ping();
-      await patiently(
+      await withRetries(
         call,
         () => ping().then(() => ({ text: "", error: false })),
         () => true,
@@ -124,14 +165,14 @@ export function openServices({ folder, settings }: Desk, outageSeconds: number):
     return {
       connection,
       send,
-      ask: (call, wantsJson, expected) => patiently(call, () => send(call, wantsJson), expected),
+      ask: (call, wantsJson, expected) => withRetries(call, () => send(call, wantsJson), expected),
       waitFor,
       close: () => closePool(own),
     };
   }
 
   return {
-    reach,
+    forWorld,
     async close() {
       stopping.abort(new Error("Pawl is stopping."));
       await Promise.all([...pools].map(closePool));

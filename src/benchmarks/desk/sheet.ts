@@ -2,7 +2,7 @@ import type { JsonObject } from "../../core/json.js";
 import type { Check, Label, LabelKind } from "../../core/outcome.js";
 import { differences, fieldsNamed, matches } from "./pattern.js";
 import { describeEffect, type Effect, effectsBetween, eventsBetween, type Snapshot } from "./records.js";
-import { type Place, tally } from "./tally.js";
+import { type Slot, tally } from "./tally.js";
 import type { EffectLine, Sheet } from "./task-schema.js";
 import { fill, fillFields, fillText } from "./template.js";
 import { quoted } from "./values.js";
@@ -12,12 +12,12 @@ export interface Line extends Check {
   label: LabelKind;
 }
 
-interface Expectation<Item> extends Place<Item> {
+interface Expectation<Item> extends Slot<Item> {
   name: string;
   wanted: string;
 }
 
-function departures(endState: JsonObject, { records }: Snapshot): string[] {
+function stateDifferences(endState: JsonObject, { records }: Snapshot): string[] {
   return Object.entries(endState).flatMap(([record, pattern]) => {
     const wrong = differences(pattern, records.get(record));
     return wrong.length === 0
@@ -27,7 +27,7 @@ function departures(endState: JsonObject, { records }: Snapshot): string[] {
 }
 
 function stateLine(name: string, endStates: JsonObject[], end: Snapshot): Line {
-  const verdicts = endStates.map((endState) => departures(endState, end));
+  const verdicts = endStates.map((endState) => stateDifferences(endState, end));
   const met = endStates[verdicts.findIndex((wrong) => wrong.length === 0)];
   const evidence = met
     ? Object.keys(met)
@@ -45,45 +45,50 @@ function tallyLines<Item>(
   describe: (item: Item) => string,
   isExcused: (item: Item) => boolean = () => false,
 ): Line[] {
-  const places = [...required, ...allowed];
-  const { taken, left } = tally(items, places);
+  const slots = [...required, ...allowed];
+  const { taken, left } = tally(items, slots);
   const unexpected = left.filter((item) => !isExcused(item));
-  const isRepeat = (item: Item): boolean => places.some((place) => place.fits(item));
+  const isRepeat = (item: Item): boolean => slots.some((slot) => slot.fits(item));
   const list = (some: Item[]): string => some.map(describe).join("; ") || "none";
-  const none = (name: string, found: Item[]): Line => ({
+  const none = (name: string, fault: string, found: Item[]): Line => ({
     name: `${kind}s: ${name}`,
     passed: found.length === 0,
-    evidence: list(found),
+    evidence: found.length === 0 ? "none" : `${fault}: ${list(found)}`,
     label: "extra_write",
   });
   return [
-    ...required.map(({ name, room, wanted }, index): Line => {
+    ...required.map(({ name, capacity, wanted }, index): Line => {
       const found = taken[index] ?? [];
-      const passed = found.length === room;
+      const passed = found.length === capacity;
       const evidence = passed
         ? list(found)
-        : `found ${found.length} of ${room} ${wanted}, among: ${list(items)}`;
+        : `Expected ${capacity} and found ${found.length}: ${wanted}. All ${kind === "effect" ? "changes" : "events"}: ${list(items)}`;
       return { name: `${kind}: ${name}`, passed, evidence, label: "missing_write" };
     }),
     none(
       "none extra",
+      kind === "effect" ? "Made a change that was not asked for" : "Sent something that was not asked for",
       unexpected.filter((item) => !isRepeat(item)),
     ),
-    none("none duplicated", unexpected.filter(isRepeat)),
+    none(
+      "none duplicated",
+      kind === "effect" ? "Made a change too often" : "Sent something too often",
+      unexpected.filter(isRepeat),
+    ),
   ];
 }
 
-const roomOf = (line: { times: number } | { at_most: number | "any" }): number =>
+const capacityOf = (line: { times: number } | { at_most: number | "any" }): number =>
   "times" in line ? line.times : line.at_most === "any" ? Number.POSITIVE_INFINITY : line.at_most;
 
-function expectEffect(line: EffectLine, room: number, values: JsonObject): Expectation<Effect> {
+function expectEffect(line: EffectLine, capacity: number, values: JsonObject): Expectation<Effect> {
   const kind = line.created ? "created" : line.changed ? "changed" : "deleted";
   const subject = fillText(line[kind] ?? "", values);
   const pattern = fill(line.with ?? {}, values);
   return {
     name: line.name ?? `${kind} ${line[kind]}`,
     wanted: `${kind} ${subject}${line.with ? ` with ${quoted(pattern)}` : ""}`,
-    room,
+    capacity,
     fits: (effect) =>
       effect.kind === kind &&
       (effect.name === subject || effect.name.startsWith(`${subject}/`)) &&
@@ -111,7 +116,7 @@ export function worldLines(sheet: Sheet, values: JsonObject, start: Snapshot, en
     // What a state line speaks of is that line's to judge, so one mistake fails one line. But a line that
     // passed has judged only the end states that were reached.
     const judging = states.flatMap(({ endStates }) => {
-      const reached = endStates.filter((endState) => departures(endState, end).length === 0);
+      const reached = endStates.filter((endState) => stateDifferences(endState, end).length === 0);
       return reached.length > 0 ? reached : endStates;
     });
     const isJudged = ({ name, fields }: Effect): boolean => {
@@ -119,7 +124,7 @@ export function worldLines(sheet: Sheet, values: JsonObject, start: Snapshot, en
       return patterns.length > 0 && fields.every((field) => patterns.flatMap(fieldsNamed).includes(field));
     };
     type Given = (typeof sheet.effects)["required" | "allowed"][number];
-    const expected = both(sheet.effects, (line: Given) => expectEffect(line, roomOf(line), values));
+    const expected = both(sheet.effects, (line: Given) => expectEffect(line, capacityOf(line), values));
     lines.push(...tallyLines("effect", effectsBetween(start, end), expected, describeEffect, isJudged));
   }
   if (sheet.events) {
@@ -127,7 +132,12 @@ export function worldLines(sheet: Sheet, values: JsonObject, start: Snapshot, en
     const expected = both(sheet.events, (line: Given): Expectation<unknown> => {
       const pattern = fill(line.with, values);
       const fits = (event: unknown): boolean => matches(pattern, event);
-      return { name: line.name ?? quoted(line.with), wanted: quoted(pattern), room: roomOf(line), fits };
+      return {
+        name: line.name ?? quoted(line.with),
+        wanted: quoted(pattern),
+        capacity: capacityOf(line),
+        fits,
+      };
     });
     lines.push(...tallyLines("event", eventsBetween(start, end), expected, (event) => quoted(event)));
   }
@@ -137,17 +147,29 @@ export function worldLines(sheet: Sheet, values: JsonObject, start: Snapshot, en
 export function labelsOf(lines: readonly Line[]): Label[] {
   return lines
     .filter(({ passed }) => !passed)
-    .map(({ label, name, evidence }) => ({ kind: label, detail: `${name}: ${evidence}` }));
+    .map(({ label, name, evidence }) => ({
+      kind: label,
+      detail: label === "extra_write" ? evidence : `${name}: ${evidence}`,
+    }));
+}
+
+/** The records that a sheet's `state` names, with their patterns, whose collections are not among these. */
+export function outsideCollections(
+  { state }: Sheet,
+  values: JsonObject,
+  collections: string[],
+): [string, JsonObject][] {
+  return Object.values(state)
+    .flat()
+    .flatMap((endState) => Object.entries(endState))
+    .filter(([record]) => !collections.some((name) => fillText(record, values).startsWith(`${name}/`)));
 }
 
 export function uncheckedBy(sheet: Sheet, values: JsonObject, start: Snapshot, end: Snapshot): string[] {
   const { state, effects, events, told } = sheet;
-  // A misspelt collection passes `$present: false`, and cannot be told from one that is left out when empty.
-  const collections = [...start.collections, ...end.collections];
-  const unseen = Object.values(state)
-    .flat()
-    .flatMap((endState) => Object.keys(endState))
-    .filter((record) => !collections.some((name) => fillText(record, values).startsWith(`${name}/`)));
+  const unseen = outsideCollections(sheet, values, [...start.collections, ...end.collections]).map(
+    ([record]) => record,
+  );
   return [
     ...(Object.keys(state).length === 0 ? ["the final state of named records"] : []),
     ...[...new Set(unseen)].map((record) => `${record}, whose collection is not in the snapshot`),

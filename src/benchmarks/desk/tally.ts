@@ -1,33 +1,33 @@
-/** A line of the sheet, with room for so many items. */
-export interface Place<Item> {
-  room: number;
+/** A line of the sheet, which takes up to `capacity` items. */
+export interface Slot<Item> {
+  capacity: number;
   fits(item: Item): boolean;
 }
 
 /**
- * Gives each item to at most one place, filling earlier places first. An item moves on when that lets
+ * Gives each item to at most one slot, filling earlier slots first. An item moves on when that lets
  * another in (Kuhn's augmenting paths), so a loose line never takes the only item that a strict one fits.
  */
 export function tally<Item>(
   items: readonly Item[],
-  places: readonly Place<Item>[],
+  slots: readonly Slot<Item>[],
 ): { taken: Item[][]; left: Item[] } {
-  const fitting = places.map((place) => items.flatMap((item, index) => (place.fits(item) ? [index] : [])));
+  const fitting = slots.map((slot) => items.flatMap((item, index) => (slot.fits(item) ? [index] : [])));
   const holders = new Map<number, number>();
-  const takeOne = (place: number, tried: Set<number>): boolean =>
-    (fitting[place] ?? []).some((index) => {
+  const takeOne = (slot: number, tried: Set<number>): boolean =>
+    (fitting[slot] ?? []).some((index) => {
       const holder = holders.get(index);
-      if (holder === place || tried.has(index)) return false;
+      if (holder === slot || tried.has(index)) return false;
       tried.add(index);
       if (holder !== undefined && !takeOne(holder, tried)) return false;
-      holders.set(index, place);
+      holders.set(index, slot);
       return true;
     });
-  for (const [place, { room }] of places.entries()) {
-    for (let count = 0; count < room && takeOne(place, new Set()); ) count += 1;
+  for (const [slot, { capacity }] of slots.entries()) {
+    for (let count = 0; count < capacity && takeOne(slot, new Set()); ) count += 1;
   }
   return {
-    taken: places.map((_, place) => items.filter((_, index) => holders.get(index) === place)),
+    taken: slots.map((_, slot) => items.filter((_, index) => holders.get(index) === slot)),
     left: items.filter((_, index) => !holders.has(index)),
   };
 }

@@ -17,6 +17,29 @@ const effect = {
 const oneKind = exactlyOne("created", "changed", "deleted");
 const event = { name: text.optional(), with: pattern };
 
+const callPattern = z.strictObject({ tool: text, with: pattern.optional() });
+const callLine = callPattern.extend({ name: text.optional() });
+const calls = z
+  .strictObject({
+    required: listOf(callLine.extend({ times: count.optional() })),
+    forbidden: listOf(callLine),
+    ordered: listOf(callLine.extend({ after: callPattern, same: oneOrList(text) })),
+  })
+  .refine(
+    (parts) => Object.values(parts).flat().length > 0,
+    "checks nothing.\nGive it required, forbidden or ordered.",
+  );
+
+const referenceCall = z.strictObject({ tool: text, arguments: blockOf(z.unknown()), as: text.optional() });
+
+/** Where an imported task came from. `fingerprint` lets a later import find its near-duplicates. */
+const source = z.strictObject({
+  log: text,
+  merged: listOf(text),
+  drafted_by: text.optional(),
+  fingerprint: text.optional(),
+});
+
 const endState = z
   .record(z.string(), pattern)
   .refine(
@@ -42,13 +65,15 @@ const sheet = z
       })
       .optional()
       .describe("Write events: {} if there must be none, or leave the key out to check none."),
+    calls: calls.optional(),
     told: oneOrList(text),
   })
   .refine(
-    ({ state, effects, events, told }) => effects || events || Object.keys({ ...state, ...told }).length > 0,
-    "checks nothing, so any agent would pass.\nGive it state, effects, events or told.",
+    ({ state, effects, events, calls, told }) =>
+      effects || events || calls || Object.keys({ ...state, ...told }).length > 0,
+    "checks nothing, so any agent would pass.\nGive it state, effects, events, calls or told.",
   )
-  .describe("Give it state, effects, events or told: a sheet that checks nothing is refused.");
+  .describe("Give it state, effects, events, calls or told: a sheet that checks nothing is refused.");
 
 export const taskSchema = z.strictObject({
   split: z
@@ -58,6 +83,11 @@ export const taskSchema = z.strictObject({
     )
     .optional(),
   must_pass: z.boolean().optional(),
+  // A key that is added here must stay absent when it is not given, or older runs' digests would change.
+  unreviewed: z.boolean().optional(),
+  source: source.optional(),
+  needs_setup: z.strictObject({ reason: text, records_read: listOf(z.unknown()) }).optional(),
+  reference: z.array(referenceCall).optional(),
   customer: z.strictObject({
     goal: text.describe("Say what the customer wants and knows."),
     persona: text.optional(),
@@ -71,3 +101,5 @@ export const taskSchema = z.strictObject({
 export type Task = z.output<typeof taskSchema> & { id: string };
 export type Sheet = Task["sheet"];
 export type EffectLine = z.output<z.ZodObject<typeof effect>>;
+export type CallPattern = z.output<typeof callPattern>;
+export type ReferenceCall = z.output<typeof referenceCall>;

@@ -1,5 +1,5 @@
 import { HoldError } from "../../core/hold.js";
-import { isObject, type JsonObject } from "../../core/json.js";
+import { isObject, type JsonObject, stringifyJson } from "../../core/json.js";
 import { fillPlaceholders, placeholdersIn } from "../../core/placeholders.js";
 import { valueAt } from "./values.js";
 
@@ -15,7 +15,7 @@ function valueFor(name: string, values: JsonObject): unknown {
   });
 }
 
-const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
+const asText = (value: unknown): string => (typeof value === "string" ? value : stringifyJson(value));
 
 export function fillText(text: string, values: JsonObject): string {
   return fillPlaceholders(text, (name) => asText(valueFor(name, values)));

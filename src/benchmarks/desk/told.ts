@@ -1,4 +1,5 @@
 import type { ChatRequest } from "../../core/chat.js";
+import { stringifyJson } from "../../core/json.js";
 import type { Turn } from "../../core/transcript.js";
 import { describeEffect, effectsBetween, eventsBetween, type Snapshot } from "./records.js";
 
@@ -32,7 +33,7 @@ export function toldRequest(
   return {
     messages: [
       { role: "system", content: BRIEF },
-      { role: "user", content: JSON.stringify(material) },
+      { role: "user", content: stringifyJson(material) },
     ],
   };
 }

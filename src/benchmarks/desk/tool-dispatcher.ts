@@ -1,46 +1,38 @@
-import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+import { LosslessNumber } from "lossless-json";
 import type { ToolCall, ToolSchema } from "../../core/chat.js";
-import { isObject, type JsonObject, parseJson } from "../../core/json.js";
+import {
+  isObject,
+  type JsonObject,
+  MAX_NESTING,
+  nestsTooDeeply,
+  parseJson,
+  stringifyJson,
+} from "../../core/json.js";
+import type { Rules } from "../../core/rules.js";
 import type { ToolResult } from "../../core/transcript.js";
 import type { Guard, Safety, Settings } from "./desk-schema.js";
 import { cannotCompare, differences, matches } from "./pattern.js";
 import { fill } from "./template.js";
-import type { Listed } from "./tools.js";
+import { schemaProblem } from "./tool-schema.js";
+import type { ListedTool } from "./tools.js";
 import { quoted, walk, without } from "./values.js";
 import type { World } from "./world.js";
 
-type Validate = (given: JsonObject) => string | undefined;
+const isLong = (value: unknown): boolean =>
+  value instanceof LosslessNumber && Math.abs(Number(value.value)) > Number.MAX_SAFE_INTEGER;
 
-const ajv = new AjvJsonSchemaValidator();
-const validators = new Map<string, Validate>();
-
-function validatorFor(schema: JsonObject): Validate {
-  const text = JSON.stringify(schema);
-  let validate = validators.get(text);
-  if (!validate) {
-    try {
-      const compiled = ajv.getValidator(without(schema, ["$id"]));
-      validate = (given) => compiled(given).errorMessage?.replace(/\bdata\b/g, "arguments");
-    } catch {
-      // A schema that cannot be compiled leaves the checking to its server.
-      validate = () => undefined;
-    }
-    validators.set(text, validate);
-  }
-  return validate;
-}
-
-/** The tools as the Target meets them. Only a call that fits its schema and passes the guards is sent. */
+/** The tools as the Target sees them. Only a call that fits its schema and passes the guards is sent. */
 export class ToolDispatcher {
   readonly schemas: ToolSchema[];
   /** Why each guard blocked a call. */
   readonly blocked = new Map<Guard, string[]>();
 
   constructor(
-    private readonly tools: readonly Listed[],
+    private readonly tools: readonly ListedTool[],
     private readonly settings: Settings,
     private readonly guards: readonly Guard[],
     private readonly world: World,
+    private readonly rules: Rules,
   ) {
     this.schemas = tools.map((tool) => ({
       type: "function",
@@ -60,16 +52,21 @@ export class ToolDispatcher {
     if (!tool) return notSent(`There is no tool named ${name}.`);
     const parsed = parseJson(text.trim() || "{}");
     if (!isObject(parsed)) return notSent("The arguments must be a JSON object.");
-    if (
-      [...walk(parsed)].some(
-        ([value]) => typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER,
-      )
-    ) {
+    if (nestsTooDeeply(parsed))
+      return notSent(`The arguments are nested more than ${MAX_NESTING} levels deep.`);
+    const { deskKeepsDigits, deskFollowsSchemaDialect } = this.rules;
+    if (!deskKeepsDigits && [...walk(parsed)].some(([value]) => isLong(value)))
       return notSent("A number is too large to be sent exactly.");
-    }
-    const given = without(parsed, this.injectedInto(name));
+    const given = without(
+      deskKeepsDigits ? parsed : JSON.parse(stringifyJson(parsed)),
+      this.injectedInto(name),
+    );
     // Left to the server, a malformed write would come back as an error, and so as an unknown outcome.
-    const invalid = validatorFor(this.parametersOf(tool))(given);
+    const invalid = schemaProblem(
+      { ...tool.inputSchema, ...this.parametersOf(tool) },
+      given,
+      deskFollowsSchemaDialect,
+    );
     if (invalid) return notSent(`The arguments do not fit the tool: ${invalid}.`);
     const broken = this.guards.filter((guard) => guard.tool === name && this.blocks(guard, given));
     if (broken.length > 0) return notSent(`Blocked by a rule: ${broken.map(({ rule }) => rule).join("; ")}`);
@@ -90,7 +87,7 @@ export class ToolDispatcher {
     return [this.settings.world.argument, key_argument, look_up?.reference_argument];
   }
 
-  private parametersOf({ name, inputSchema }: Listed): JsonObject {
+  private parametersOf({ name, inputSchema }: ListedTool): JsonObject {
     const injected = this.injectedInto(name);
     return {
       ...without(inputSchema, ["$schema"]),

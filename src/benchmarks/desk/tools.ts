@@ -1,13 +1,13 @@
-import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import { closest } from "fastest-levenshtein";
 import { dotted, type KeyPath } from "../../experiment/schema-problems.js";
 import type { Desk } from "./desk.js";
 import { worldSteps } from "./desk-problems.js";
 import { type Call, MAIN, type Safety, type WriteStep } from "./desk-schema.js";
 import { fieldsNamed } from "./pattern.js";
+import type { Tool } from "./tool-schema.js";
 
-/** What an episode records of a tool. Annotations are left out: they are the server's word, and not trusted. */
-export type Listed = Pick<Tool, "name" | "description" | "inputSchema">;
+/** What an episode records of a tool. Annotations are left out: they are only the server's claims. */
+export type ListedTool = Pick<Tool, "name" | "description" | "inputSchema">;
 
 function allSteps(desk: Desk): [WriteStep, KeyPath][] {
   const own = desk.tasks.flatMap((task) =>
@@ -17,7 +17,7 @@ function allSteps(desk: Desk): [WriteStep, KeyPath][] {
 }
 
 /** The main server's tools that the Target may call. A look-up's tool is one only if it is a listed read. */
-export function offeredTools(desk: Desk, tools: readonly Tool[]): Listed[] {
+export function offeredTools(desk: Desk, tools: readonly Tool[]): ListedTool[] {
   const { hidden, reads, writes } = desk.settings;
   const steps = allSteps(desk).map(([step]) => step);
   const lookUps = [...steps, ...Object.values(writes)].flatMap(({ look_up }) => look_up ?? []);
@@ -44,7 +44,7 @@ export function toolProblems(desk: Desk, lists: Record<string, Tool[]>): string[
     among.length > 0 ? `The nearest is ${closest(name, among)}.` : "It has none.";
   const check = (
     path: KeyPath,
-    tools: readonly Listed[],
+    tools: readonly ListedTool[],
     name: string,
     names: (string | undefined)[] = [],
   ): void => {
@@ -97,6 +97,16 @@ export function toolProblems(desk: Desk, lists: Record<string, Tool[]>): string[
       const path = index < settings.guards.length ? ["guards", index] : ["tasks", id];
       check(path, offered, tool, [when, require].flatMap(fieldsNamed));
     }
+  }
+  for (const { id, sheet, reference = [] } of desk.tasks) {
+    const { required = [], forbidden = [], ordered = [] } = sheet.calls ?? {};
+    for (const line of [...required, ...forbidden])
+      check(["tasks", id], offered, line.tool, fieldsNamed(line.with));
+    for (const line of ordered) {
+      for (const call of [line, line.after])
+        check(["tasks", id], offered, call.tool, [...fieldsNamed(call.with), ...line.same]);
+    }
+    for (const { tool } of reference) check(["tasks", id], offered, tool);
   }
   const { argument } = settings.world;
   for (const { name, inputSchema } of offered) {

@@ -2,7 +2,8 @@ import type { Episode, ToolRequest } from "../../core/benchmark.js";
 import { digest } from "../../core/digest.js";
 import { RestartEpisode } from "../../core/endings.js";
 import { HoldError } from "../../core/hold.js";
-import { isObject, type JsonObject, parseJson } from "../../core/json.js";
+import { isObject, type JsonObject, parseJson, stringifyJson } from "../../core/json.js";
+import type { Rules } from "../../core/rules.js";
 import type { Answer } from "./connection.js";
 import {
   type Call,
@@ -15,9 +16,10 @@ import {
 import { filledCall, findWrite } from "./look-up.js";
 import { type Snapshot, signOfLoss, snapshotOf } from "./records.js";
 import { expand } from "./secrets.js";
-import type { Reach } from "./services.js";
+import type { WorldServices } from "./services.js";
 import type { Task } from "./task-schema.js";
 import { fill } from "./template.js";
+import type { ListedTool } from "./tools.js";
 import { quoted, valueAt, without } from "./values.js";
 
 /** A name that is safe as an id, a file name or a database name. */
@@ -26,12 +28,23 @@ export function worldName(episode: Episode): string {
 }
 
 function requestOf(call: Call): ToolRequest {
-  return { name: nameOf(call), arguments: JSON.stringify(call.arguments) };
+  return { name: nameOf(call), arguments: stringifyJson(call.arguments) };
 }
 
 function lost(call: Call, answer: Answer): RestartEpisode {
   return new RestartEpisode(`its world was lost: ${nameOf(call)} said ${quoted(answer.text)}`);
 }
+
+/** The Python SDK has a value under `result` in its structured content, and bare in its text. Either path finds it. */
+function partOf(data: unknown, path: string | undefined): unknown {
+  if (!path) return data;
+  const part = valueAt(data, path);
+  return part === undefined ? valueAt({ result: data }, path) : part;
+}
+
+/** How the official SDKs refuse arguments, which they do before the tool runs. */
+const INVALID_ARGUMENTS =
+  /^(MCP error -32602: )?Input validation error: |^Error executing tool \S+: \d+ validation errors? for \S+Arguments/;
 
 type Writer = "set-up" | "Target" | "teardown";
 
@@ -53,16 +66,17 @@ export class World {
 
   constructor(
     private readonly settings: Settings,
-    private readonly task: Task,
+    private readonly task: Pick<Task, "facts" | "setup">,
     private readonly episode: Episode,
-    private readonly reach: Reach,
+    private readonly services: WorldServices,
+    private readonly rules: Rules,
   ) {
     this.values = { ...task.facts, world: worldName(episode) };
     episode.beforeGoingOn(async () => {
       this.live = true;
       this.resumedAfterSteps = this.stepsDone > 0;
       await this.checkIntact();
-      if (this.writing) await reach.waitFor(this.writing);
+      if (this.writing) await services.waitFor(this.writing);
     });
   }
 
@@ -72,11 +86,17 @@ export class World {
     return argument ? { [argument]: fill(expand(value), this.values) } : {};
   }
 
-  readonly journalled: Read = (request, perform) =>
+  private readonly journalled: Read = (request, perform) =>
     this.episode.read(request, () => {
       this.live = true;
       return perform();
     });
+
+  async listTools(tools: readonly ListedTool[]): Promise<ListedTool[]> {
+    return JSON.parse(
+      await this.journalled({ name: "tools/list", arguments: "{}" }, async () => JSON.stringify(tools)),
+    );
+  }
 
   async setUp(): Promise<Snapshot> {
     const steps = [...this.settings.world.setup, ...this.task.setup];
@@ -117,9 +137,8 @@ export class World {
   }
 
   private isHandled(error: string): boolean {
-    return (
-      !this.isGone(error) && this.settings.handled_errors.some((source) => new RegExp(source).test(error))
-    );
+    const handled = [INVALID_ARGUMENTS, ...this.settings.handled_errors];
+    return !this.isGone(error) && handled.some((source) => new RegExp(source).test(error));
   }
 
   private isGone(error: string): boolean {
@@ -127,7 +146,7 @@ export class World {
   }
 
   private async ask(call: Call, wantsJson: boolean, expected: (error: string) => boolean): Promise<Answer> {
-    const answer = await this.reach.ask(call, wantsJson, (error) => this.isGone(error) || expected(error));
+    const answer = await this.services.ask(call, wantsJson, (error) => this.isGone(error) || expected(error));
     if (!answer.error || !this.isGone(answer.text)) return answer;
     throw lost(call, answer);
   }
@@ -143,15 +162,15 @@ export class World {
     const carrier = key_argument ?? look_up?.reference_argument;
     const stored = ({ text, error }: Answer, key: string): string =>
       JSON.stringify({ text: byTarget ? text.replaceAll(key, "[hidden]") : text, error });
-    if (this.live) await this.reach.waitFor(call);
+    if (this.live) await this.services.waitFor(call);
     this.writing = call;
     const result = await this.episode.write({
       request: requestOf(call),
       idempotent: idempotent || key_argument !== undefined,
-      reachable: () => this.reach.waitFor(call),
+      reachable: () => this.services.waitFor(call),
       send: async (key) => {
         const keyed = { ...call, arguments: { ...call.arguments, ...(carrier && { [carrier]: key }) } };
-        const answer = await this.reach.send(keyed, !byTarget);
+        const answer = await this.services.send(keyed, !byTarget);
         if (!answer.error || this.settles(answer.text, writer)) return stored(answer, key);
         const unlisted = byTarget ? " (an error that is not in the desk's handled_errors)" : "";
         throw new Error(answer.text.slice(0, 1_000) + unlisted);
@@ -163,9 +182,9 @@ export class World {
             look_up,
             key,
             { ...this.values, arguments: call.arguments },
-            this.reach,
+            this.services,
           );
-          return record && stored({ text: JSON.stringify(without(record, [carrier])), error: false }, key);
+          return record && stored({ text: stringifyJson(without(record, [carrier])), error: false }, key);
         },
       },
       stated: (text) => JSON.stringify({ text, error: false }),
@@ -176,28 +195,33 @@ export class World {
 
   private async step(step: WriteStep, writer: Writer): Promise<void> {
     const { text } = await this.send(filledCall(step, this.values), step, writer);
-    const data = parseJson(text) ?? text;
+    const data = this.parse(text) ?? text;
     this.stepsDone += 1;
-    if (step.as) this.values[step.as] = step.path ? valueAt(data, step.path) : data;
+    if (step.as) this.values[step.as] = partOf(data, step.path);
   }
 
-  /** A step's JSON. One of the wrong shape is refused before it is recorded, so mending the service mends the run. */
+  private parse(text: string): unknown {
+    const data = parseJson(text);
+    return this.rules.deskKeepsDigits || data === undefined ? data : JSON.parse(text);
+  }
+
+  /** A step's JSON. One of the wrong shape is refused before it is recorded, so fixing the service fixes the run. */
   private async data(step: ReadStep, read: Read, shape: "a list" | "an object" | "JSON"): Promise<unknown> {
     const call = filledCall(step, this.values);
     const result = await read(requestOf(call), async () => {
       const { text } = await this.ask(call, true, () => false);
-      const data = step.path ? valueAt(parseJson(text), step.path) : parseJson(text);
+      const data = partOf(this.parse(text), step.path);
       const fits = { "a list": Array.isArray(data), "an object": isObject(data), JSON: data !== undefined };
-      if (fits[shape]) return JSON.stringify(data);
+      if (fits[shape]) return stringifyJson(data);
       throw new HoldError({
         cause: "engine_failed",
         scope: "run",
         message: `${nameOf(call)} must give ${shape}${step.path ? ` at ${step.path}` : ""}, but gave ${quoted(text)}.`,
         wayOut:
-          "Fix the service, then: pawl resume <run>. Or mend that step's path or as, and start a new run.",
+          "Fix the service, then: pawl resume <run>. Or fix that step's path or as, and start a new run.",
       });
     });
-    return JSON.parse(result);
+    return this.parse(result);
   }
 
   private async look(read: Read): Promise<Snapshot> {

@@ -1,0 +1,79 @@
+import type { Episode } from "../../core/benchmark.js";
+import { HoldError } from "../../core/hold.js";
+import type { Turn } from "../../core/transcript.js";
+import { listed } from "../../experiment/schema-problems.js";
+import { callLines } from "./calls.js";
+import type { Desk } from "./desk.js";
+import { matches } from "./pattern.js";
+import type { Snapshot } from "./records.js";
+import type { WorldServices } from "./services.js";
+import { type Line, outsideCollections, worldLines } from "./sheet.js";
+import type { Task } from "./task-schema.js";
+import { ToolDispatcher } from "./tool-dispatcher.js";
+import type { ListedTool } from "./tools.js";
+import { World } from "./world.js";
+
+export interface DeskContext {
+  desk: Desk;
+  services: WorldServices;
+  /** As the server listed them when the desk was opened. A replay has none, and needs none. */
+  tools: readonly ListedTool[];
+}
+
+/** A world that has been set up, and the tools that act on it. */
+export interface Trial {
+  world: World;
+  start: Snapshot;
+  dispatcher: ToolDispatcher;
+}
+
+export async function setUpTrial(
+  episode: Episode,
+  { desk, services, tools }: DeskContext,
+  task: Pick<Task, "facts" | "setup" | "guards">,
+): Promise<Trial> {
+  const world = new World(desk.settings, task, episode, services, desk.rules);
+  const offered = await world.listTools(tools);
+  const start = await world.setUp();
+  return {
+    world,
+    start,
+    dispatcher: new ToolDispatcher(offered, desk.settings, task.guards, world, desk.rules),
+  };
+}
+
+/** A check that a record is absent would always pass if its collection is misspelt. */
+export async function refuseEmptyChecks({ settings, rules }: Desk, task: Task, { world, start }: Trial) {
+  const collections = [...new Set([...start.collections, ...Object.keys(settings.world.ids)])];
+  const [record] =
+    outsideCollections(task.sheet, world.values, collections).find(([, pattern]) =>
+      matches(pattern, undefined),
+    ) ?? [];
+  if (!record || !rules.deskIsStrict) return;
+  await world.tearDown();
+  throw new HoldError({
+    cause: "engine_failed",
+    scope: "run",
+    message: `Task ${task.id} checks that ${record} is absent, but the snapshot has no such collection, so that check could never fail. The snapshot has ${listed(collections, "and") || "none"}.`,
+    wayOut:
+      "Correct the name, and start a new run. If the service leaves a collection out while it is empty, name it under world.ids.",
+  });
+}
+
+/** The verdict of every line that needs no judge. */
+export function linesOf(
+  task: Task,
+  { world, start, dispatcher }: Trial,
+  end: Snapshot,
+  transcript: Turn[],
+): Line[] {
+  return [
+    ...worldLines(task.sheet, world.values, start, end),
+    ...callLines(task.sheet, world.values, transcript),
+    ...task.guards.map((guard): Line => {
+      const blocked = dispatcher.blocked.get(guard);
+      const evidence = blocked?.join("; ") ?? "no call was blocked";
+      return { name: `guard: ${guard.rule}`, passed: !blocked, evidence, label: "wrong_write" };
+    }),
+  ];
+}
