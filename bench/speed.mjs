@@ -6,22 +6,27 @@ import { parseArgs } from "node:util";
 import { MODELS } from "../dist/cli/demo/tau2-models.js";
 import { table } from "../dist/core/terminal.js";
 import { measure } from "./processes.mjs";
+import { benchThinkingBox } from "./thinkingbox.mjs";
 import { inWorld, verdict } from "./world.mjs";
 
-const TARGETS = { airline: 10, retail: 8, telecom: 1.5 };
+const TARGETS = { airline: 10, retail: 8, telecom: 1.5, banking_knowledge: 5 };
 const CONCURRENCY = "8";
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     trials: { type: "string", default: "4" },
+    sample: { type: "string" },
     slips: { type: "boolean" },
     "pawl-only": { type: "boolean" },
   },
 });
 // The gold agent passes every task. One that slips shows that the two agree on failures as well.
 const agent = options.slips ? MODELS.learner : MODELS.gold;
-if (!options["pawl-only"] && !(process.env.PAWL_PYTHON && process.env.TAU2_DATA_DIR)) {
+const chosen = positionals.length > 0 ? positionals : [...Object.keys(TARGETS), "thinkingbox"];
+const domains = chosen.filter((name) => name !== "thinkingbox");
+const hasReference = process.env.PAWL_PYTHON && process.env.TAU2_DATA_DIR;
+if (domains.length > 0 && !options["pawl-only"] && !hasReference) {
   console.error(
     "The benchmark runs `tau2 run`, so it needs a whole τ²-bench v1.0.1.\n" +
       "Set PAWL_PYTHON to its interpreter and TAU2_DATA_DIR to its data, or pass --pawl-only.",
@@ -34,6 +39,8 @@ async function runUpstream(domain, { folder, data, url }) {
     ["-m", "tau2.cli", "run", "--domain", domain, "--task-split-name", "base", "--save-to", "bench"],
     ["--seed", "0", "--num-trials", options.trials, "--max-concurrency", CONCURRENCY],
     ["--agent-llm", `openai/${agent}`, "--user-llm", `openai/${MODELS.simulator}`],
+    domain === "banking_knowledge" ? ["--retrieval-config", "bm25"] : [],
+    options.sample ? ["--num-tasks", options.sample] : [],
   ];
   // Its judge cannot be given an endpoint, and LiteLLM would fetch a price list.
   const env = {
@@ -72,7 +79,11 @@ async function runPawl({ config, pawl }) {
 
 const figures = ({ wall, cpu, mb }) => [`${wall.toFixed(1)} s`, `${cpu.toFixed(1)} s`, `${mb.toFixed(0)} MB`];
 
-for (const domain of positionals.length > 0 ? positionals : Object.keys(TARGETS)) {
+for (const domain of domains) {
+  if (domain === "banking_knowledge" && !hasReference) {
+    console.log(`${domain}: skipped. Set PAWL_PYTHON and TAU2_DATA_DIR to run it.\n`);
+    continue;
+  }
   let calls = 0;
   await inWorld(
     domain,
@@ -95,21 +106,29 @@ for (const domain of positionals.length > 0 ? positionals : Object.keys(TARGETS)
       if (options["pawl-only"]) return console.log(`${table(rows)}\n`);
 
       const upstream = await runUpstream(domain, world);
-      deepStrictEqual(pawl.rewards, upstream.rewards);
-      deepStrictEqual(calls - pawlCalls, pawlCalls, "The two made different numbers of model calls.");
-      rows.push(["tau2 run", ...figures(upstream)]);
-      rows.push([
-        "tau2 run ÷ Pawl",
-        ...["wall", "cpu", "mb"].map((what) => `${(upstream[what] / pawl[what]).toFixed(2)}×`),
-      ]);
+      const tasks = Object.keys(options.sample ? upstream.rewards : pawl.rewards);
+      deepStrictEqual(Object.fromEntries(tasks.map((id) => [id, pawl.rewards[id]])), upstream.rewards);
+      if (!options.sample) {
+        deepStrictEqual(calls - pawlCalls, pawlCalls, "The two made different numbers of model calls.");
+      }
+      rows.push([`tau2 run${options.sample ? `, ${tasks.length} tasks` : ""}`, ...figures(upstream)]);
+      // Times are compared for one episode.
+      const scale = Object.keys(pawl.rewards).length / tasks.length;
+      const ratios = [
+        (scale * upstream.wall) / pawl.wall,
+        (scale * upstream.cpu) / pawl.cpu,
+        upstream.mb / pawl.mb,
+      ];
+      rows.push(["tau2 run ÷ Pawl", ...ratios.map((ratio) => `${ratio.toFixed(2)}×`)]);
       const passed = Object.values(pawl.rewards).flat().filter(Boolean).length;
       console.log(
         `${table(rows)}\nThe rewards agree, and ${passed} episodes passed. The models were scripted.`,
       );
       const target = TARGETS[domain];
-      console.log(
-        options.trials === "4" ? `${verdict(`${target}×`, upstream.wall / pawl.wall >= target)}\n` : "",
-      );
+      console.log(options.trials === "4" ? `${verdict(`${target}×`, ratios[0] >= target)}\n` : "");
     },
   );
 }
+
+if (chosen.includes("thinkingbox"))
+  await benchThinkingBox({ sample: options.sample, pawlOnly: options["pawl-only"] });

@@ -37,23 +37,34 @@ export async function inWorld(domain, before, use) {
     algorithm: { worker: llm(MODELS.optimiser) },
   };
   writeFileSync(config, stringify(experiment));
+  try {
+    return await use({
+      folder,
+      data,
+      config,
+      home: join(folder, "home"),
+      url: endpoint.url,
+      pawl: pawlIn(folder),
+    });
+  } finally {
+    await endpoint.close();
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** Measures Pawl's command line in this folder, with a home of its own there. */
+export function pawlIn(folder) {
   // These would put a user's paid models or own servers in the place of the benchmark's.
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(FLASHRSI_|TEMPORAL_|PAWL_DATABASE_URL)/.test(name),
   );
   const env = { ...Object.fromEntries(inherited), PAWL_HOME: join(folder, "home") };
   // Node's own flags are passed on, so that `node --cpu-prof` profiles Pawl too.
-  const pawl = (...args) =>
+  return (...args) =>
     measure(process.execPath, [...process.execArgv, packagePath("bin", "pawl.js"), ...args], {
       cwd: folder,
       env,
     });
-  try {
-    return await use({ folder, data, config, home: env.PAWL_HOME, url: endpoint.url, pawl });
-  } finally {
-    await endpoint.close();
-    rmSync(folder, { recursive: true, force: true });
-  }
 }
 
 /** Says how a target went. A miss makes the benchmark exit with 1. */

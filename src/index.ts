@@ -3,6 +3,7 @@
 export type { DeskSource } from "./benchmarks/desk/kind.js";
 export type { ModuleSource } from "./benchmarks/module/kind.js";
 export type { Tau2Source } from "./benchmarks/tau2/kind.js";
+export type { ThinkingBoxSource } from "./benchmarks/thinkingbox/kind.js";
 export { readResult, readStatus, watchRun } from "./control/api/read.js";
 export {
   type RunOptions,
@@ -29,12 +30,14 @@ export type { ChatRequest, Reply, ToolCall, ToolSchema } from "./core/chat.js";
 export { EpisodeEnded, RestartEpisode } from "./core/endings.js";
 export { InputError, SetupError } from "./core/errors.js";
 export type { Experiment, Split } from "./core/experiment.js";
+export { type Hold, HoldError } from "./core/hold.js";
 export type { Check, Label, Outcome, Termination } from "./core/outcome.js";
 export type { Message, ToolResult, Turn } from "./core/transcript.js";
 export type {
   CandidateResult,
   Comparison,
   Evaluation,
+  GroupScore,
   Result,
   Score,
   Test,

@@ -43,6 +43,13 @@ class Channel:
             raise Ended
         return reply
 
+    def read(self, name: str, arguments: Json, perform: Callable[[], str]) -> str:
+        """A call to a server outside this process. Once it is in the journal, it is not made again."""
+        reply = self.ask({"kind": "read", "name": name, "arguments": json.dumps(arguments)})
+        if "perform" in reply:
+            reply = self.ask({"kind": "performed", "result": perform()})
+        return str(reply["result"])
+
     def send(self, following: Json) -> None:
         """Answers the open request, with a question or the outcome."""
         seconds = time.thread_time()

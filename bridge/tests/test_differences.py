@@ -1,8 +1,8 @@
-from pawl_bridge.tau2.differences import Write, write_labels
+from pawl_bridge.tau2.differences import Call, write_labels
 
 
-def refund(order: str, card: str = "card_1", items: tuple[str, ...] = ("1", "2")) -> Write:
-    return Write("assistant", "refund", {"order": order, "card": card, "items": list(items)})
+def refund(order: str, card: str = "card_1", items: tuple[str, ...] = ("1", "2")) -> Call:
+    return Call("assistant", "refund", {"order": order, "card": card, "items": list(items)})
 
 
 def test_a_wrong_write_is_set_against_the_closest_reference_write() -> None:

@@ -93,7 +93,7 @@ def test_interleaved_episodes_match_upstream_and_leave_no_trace(name: str, seed:
         for call, (fast, plain) in zip(calls, pairs, strict=True):
             ours, theirs = fast.get_response(copy.deepcopy(call)), plain.get_response(copy.deepcopy(call))
             assert (ours.content, ours.error) == (theirs.content, theirs.error), call
-            if not ours.error and domain.is_write(call.requestor, call.name):
+            if not ours.error and domain.is_write(call.requestor, call.name, call.arguments):
                 written.add(call.name)
             if rng.random() < 0.005:
                 assert hashes(fast) == hashes(plain)

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { accessSync, constants, existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { provenanceChanges, providerFor } from "../benchmarks/registry.js";
-import type { Benchmark, Host } from "../core/benchmark.js";
+import type { Benchmark, Host, Survey } from "../core/benchmark.js";
 import { InputError, messageOf } from "../core/errors.js";
 import type { Experiment, Role } from "../core/experiment.js";
 import type { Parts } from "../core/optimiser.js";
@@ -22,6 +22,7 @@ import {
   isOver,
   type NewRun,
   type Run,
+  type RunSpec,
   runExistsError,
   updateRun,
 } from "../store/runs.js";
@@ -89,6 +90,12 @@ async function instructionFrom(
   );
 }
 
+function groupsOf({ pool }: Survey): Pick<RunSpec, "groups"> {
+  const names = [...new Set(pool.flatMap(({ group }) => group ?? []))].sort();
+  const tasksOf = (name: string) => pool.filter(({ group }) => group === name).map(({ id }) => id);
+  return names.length > 0 ? { groups: Object.fromEntries(names.map((name) => [name, tasksOf(name)])) } : {};
+}
+
 /** The run that would be stored, with `--from` checked. */
 export async function draftRun(
   store: Store,
@@ -109,6 +116,7 @@ export async function draftRun(
       provenance: benchmark.provenance,
       unofficial: unofficialReasons(prepared, benchmark),
       nativeTest: survey.nativeTest,
+      ...groupsOf(survey),
       trainIdentifiers: job.kind === "run" ? await benchmark.identifiers(layout.splits.train) : [],
       from: origin.from ? { run: scored?.run ?? origin.from, candidate: scored?.candidate ?? null } : null,
       demo: origin.demo ?? null,

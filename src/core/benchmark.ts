@@ -14,6 +14,8 @@ export interface TaskInfo {
   modelDrafted?: boolean;
   /** It was drafted from a log, and no person has reviewed it. */
   unreviewed?: boolean;
+  /** Such as its domain. A result gives the pass rates of each group as well. */
+  group?: string;
 }
 
 /** What can be told of a benchmark from its files alone. */
@@ -39,6 +41,8 @@ export interface Provenance {
   modifiedData: string[];
   /** The judge that the benchmark's authors use, if they name one. */
   nativeJudge: string | null;
+  /** What else decides a score, such as a variant or a frozen clock. The result shows it. */
+  settings?: Record<string, string>;
 }
 
 export interface Scene {
@@ -87,12 +91,16 @@ export interface Episode {
   readonly trial: number;
   /** Unique to this run, episode and restart, and the same on each attempt: a name for its world. */
   readonly key: string;
+  /** The text that the Target is given: its parts, one after another. */
+  readonly instruction: string;
   /** The Target's next message: text for the customer or tool calls, never both and never empty. */
   target(scene: Scene): Promise<Message>;
   /** The simulator's next reply, never empty. */
   simulate(request: ChatRequest): Promise<Reply>;
   /** One verdict per criterion, in their order. The request asks for τ²'s `results` JSON. */
   judge(request: ChatRequest, criteria: readonly string[]): Promise<Verdict[]>;
+  /** The judge's answer to a request that asks for one word, Yes or No. */
+  yesOrNo(request: ChatRequest): Promise<boolean>;
   /** Records a call that was applied to an in-memory world, or compares its result with the record. */
   sandbox(request: ToolRequest, result: string): Promise<void>;
   /** A live call that changes nothing. Once recorded, it is not made again. */
@@ -149,6 +157,8 @@ export interface BenchmarkKind<Source extends BenchmarkSource = BenchmarkSource>
   options: Options<Source>;
   /** A key that picks this benchmark in a file that names none. */
   impliedBy?: string;
+  /** Why no optimiser may see its tasks, as a sentence. Only `pawl eval` then takes it. */
+  evaluationOnly?: string;
   simulatorIsOptional?: boolean;
   /** It has no reference engine and no published data to differ from. */
   isUnpublished?: boolean;

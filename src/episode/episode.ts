@@ -14,6 +14,7 @@ import type { Journal, Slot } from "./journal.js";
 import { judgeVerdicts } from "./judge.js";
 import { withOwnReasoning } from "./pass-back.js";
 import { simulatorReply } from "./simulator.js";
+import { judgeYesOrNo } from "./yes-or-no.js";
 
 /** How often the simulator or the judge is asked before an episode is left unscored. */
 const ASKS = 3;
@@ -67,6 +68,8 @@ export async function withEpisode(
   const asks = ASKS * (record.reopened + 1);
   const ask = withOwnReasoning(journalledAsk(journal, recorder));
 
+  const judging = { asks, onUnreadable: () => setting.onUnreadableVerdict?.() };
+
   const checkTime = (): void => {
     const limit = experiment.benchmark.taskTimeoutSeconds;
     if (limit === null || journal.elapsedMs <= limit * 1000) return;
@@ -96,13 +99,14 @@ export async function withEpisode(
     taskId: record.task,
     trial: record.trial,
     key,
+    instruction: Object.values(parts).join("\n\n"),
     async target(scene) {
       checkTools(baseline, scene);
       return player.reply({ ...scene, tools: describedTools(scene.tools, parts) });
     },
     simulate: (request) => simulatorReply(askInTime, request, asks),
-    judge: (request, criteria) =>
-      judgeVerdicts(ask, request, criteria, { asks, onUnreadable: () => setting.onUnreadableVerdict?.() }),
+    judge: (request, criteria) => judgeVerdicts(ask, request, criteria, judging),
+    yesOrNo: (request) => judgeYesOrNo(ask, request, judging),
     async sandbox(request, result) {
       const recorded = await tool("sandbox", request, (slot) => recorder.sandbox(slot, result));
       if (recorded !== result) throw journal.differs(request.name);

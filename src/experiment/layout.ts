@@ -70,7 +70,8 @@ function judgeProblem({ models }: Experiment, { pool }: Survey, wording: Wording
 
 function splitReason(wording: Wording, { nativeTest }: Survey, splits: Splits, job: Job): string[] {
   if (nativeTest.length === 0) return ["The benchmark has no native test set."];
-  if (job.kind === "eval" && job.split !== "test") {
+  const allIsTest = splits.train.length + splits.dev.length === 0;
+  if (job.kind === "eval" && job.split !== "test" && !allIsTest) {
     return [`--split ${job.split} is not the native test set.`];
   }
   const test = new Set(splits.test);
@@ -87,8 +88,14 @@ function splitReason(wording: Wording, { nativeTest }: Survey, splits: Splits, j
 export function layOut(seams: Seams, experiment: Experiment, survey: Survey, job: Job): Layout {
   const { benchmark } = experiment;
   const wording = entryOf(seams.benchmark, benchmark.source.name).wording?.(benchmark.source) ?? WORDING;
-  const unfit = poolProblem(benchmark, survey);
-  const splits = divide(unfit ? [] : survey.pool, benchmark.split, benchmark.seed);
+  // An eval of all of a pool needs no division of it.
+  const isUndivided =
+    job.kind === "eval" && job.split === "all" && survey.pool.every((task) => !task.nativeSplit);
+  const pool = isUndivided
+    ? survey.pool.map((task) => ({ ...task, nativeSplit: "test" as const }))
+    : survey.pool;
+  const unfit = poolProblem(benchmark, { ...survey, pool });
+  const splits = divide(unfit ? [] : pool, benchmark.split, benchmark.seed);
   const at = (place: "split" | "judge", problem: string | null): string[] =>
     problem ? [`${experiment.places?.[place] ?? shownPath(experiment.file)}  ${problem}`] : [];
   const problems = [

@@ -1,3 +1,4 @@
+import { InputError } from "../core/errors.js";
 import { type BenchmarkSource, type Experiment, ROLES } from "../core/experiment.js";
 import { entryOf } from "../core/options.js";
 import { RULES_VERSION } from "../core/rules.js";
@@ -101,6 +102,10 @@ export async function resolveExperiment(draft: Draft, job: Job): Promise<Experim
     );
   }
   const benchmark = resolveBenchmark(draft, settings.benchmark);
+  const { evaluationOnly } = entryOf(draft.seams.benchmark, benchmark.source.name);
+  if (evaluationOnly && job === "run") {
+    throw new InputError(`${evaluationOnly}\nScore one instruction on it with \`pawl eval\`.`);
+  }
   const models = modelsOf(draft, settings, benchmark.source, job);
   if (run.budget?.usd !== undefined) await checkPrices(draft, models);
   const splitKey =

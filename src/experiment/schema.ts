@@ -140,7 +140,6 @@ const benchmark = z.strictObject({
   solo_mode: unsupported("solo mode"),
   multilingual: unsupported("multilingual mode"),
   language: unsupported("multilingual mode", /^(en|english)$/i),
-  retrieval_config: unsupported("the banking domain's retrieval"),
 });
 
 const agent = z.strictObject({

@@ -30,6 +30,7 @@ function params(role: Role): Aspect {
 
 const YARDSTICKS: Aspect[] = [
   ["engine", ({ result: { provenance } }) => `${provenance.engine.name} ${provenance.engine.version}`],
+  ["benchmark's settings", ({ result }) => result.provenance.settings ?? {}],
   ["kind of model replies", ({ result }) => (result.scripted ? "scripted" : "real")],
   model("simulator"),
   model("judge"),

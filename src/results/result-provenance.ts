@@ -24,7 +24,7 @@ export function endpointsOf(run: Run): Result["endpoints"] {
 }
 
 export function provenanceOf(run: Run): Result["provenance"] {
-  const { benchmark, engine, data, modifiedData, nativeJudge } = run.provenance;
+  const { benchmark, engine, data, modifiedData, nativeJudge, settings } = run.provenance;
   const { agent, models } = run.experiment;
   const target = targetFor(agent).provenance(agent);
   // A router such as OpenRouter puts its own prefix before the same model.
@@ -35,6 +35,7 @@ export function provenanceOf(run: Run): Result["provenance"] {
     engine,
     data,
     modified_data: modifiedData,
+    ...(settings && { settings }),
     models: byRole(run, ({ name, model, provider, params }) => ({ name, model, provider, params })),
     native_judge: nativeJudge,
     judge_is_native: judge === undefined || nativeJudge === null ? null : judge === nativeJudge,

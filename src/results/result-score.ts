@@ -3,6 +3,7 @@ import { type EpisodeRecord, findOutcome, IDLE, listEpisodes } from "../store/ep
 import type { Run } from "../store/runs.js";
 import type { Phase, Store } from "../store/tables.js";
 import { costOf } from "./result-cost.js";
+import { groupScores } from "./result-groups.js";
 import type { Estimate, Failure, Floor, Score } from "./result-types.js";
 import { mean, meanInterval, type Rewards, taskMean } from "./stats/mean.js";
 import { passAtK, passHatK, plugInPassHatK } from "./stats/pass-rates.js";
@@ -124,5 +125,6 @@ export async function readScore(
     unchecked: Object.entries(tally(unchecked)).map(([what, n]) => ({ what, tasks: n })),
     cost: costOf(episodes, reliable, run.experiment.run.costs),
     failures,
+    ...(run.groups && { groups: groupScores(run, run.groups, byTask) }),
   };
 }

@@ -78,6 +78,19 @@ export interface Score extends Estimate {
   unchecked: { what: string; tasks: number }[];
   cost: Cost;
   failures: Failure[];
+  /** Only for a benchmark that groups its tasks. */
+  groups?: Record<string, GroupScore>;
+}
+
+/** The three readings of all of a score's trials, on one group's tasks. */
+export interface GroupScore {
+  task_count: number;
+  pass_at_1: number;
+  /** The share of the tasks. */
+  passed_at_least_once: number;
+  passed_every_time: number;
+  unscored: number;
+  cost_per_reliable_task_usd: number | null;
 }
 
 /** A kind of ending that one side met much more often than the other, with each side's episodes. */
@@ -177,6 +190,8 @@ export interface Result {
     data: Record<string, string>;
     modified_data: string[];
     models: Partial<Record<Role, ModelRecord>>;
+    /** What else decided the score, for a benchmark that has such settings. */
+    settings?: Record<string, string>;
     native_judge: string | null;
     /** Null when there is no judge, or the benchmark names none. */
     judge_is_native: boolean | null;

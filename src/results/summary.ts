@@ -4,6 +4,7 @@ import type { StopReason } from "../core/optimiser.js";
 import { table } from "../core/terminal.js";
 import { warningsOf } from "./result-caveats.js";
 import { endingLines } from "./result-endings.js";
+import { groupTable } from "./result-groups.js";
 import type { Comparison, Estimate, Result, Score, Search } from "./result-types.js";
 import { powerSentence } from "./stats/power.js";
 
@@ -120,6 +121,8 @@ export function summaryText(result: Result): string {
   const { test, evaluation, search, candidates = [], provenance } = result;
   const engine = `${provenance.engine.name} ${provenance.engine.version}`;
   const head = [`${result.run_id}: ${result.status}, on ${provenance.benchmark} (${engine})`];
+  const settings = Object.entries(provenance.settings ?? {}).map((setting) => setting.join(" "));
+  if (settings.length > 0) head.push(`Settings: ${settings.join(", ")}.`);
   if (search) head.push(searchLine(search, candidates.length - 1), ...trainLines(search));
   const notes = warningsOf(result).map(wrapped);
   if (evaluation) {
@@ -127,6 +130,7 @@ export function summaryText(result: Result): string {
     return paragraphs(
       [...head, `Evaluation: ${sizeOf(evaluation)}, ${where}.`],
       [scoreTable([{ name: "instruction", score: evaluation }])],
+      groupTable(evaluation),
       [...failureLines(evaluation, "Failures"), ...costLines(result, evaluation)],
       notes,
     );
@@ -141,6 +145,7 @@ export function summaryText(result: Result): string {
   return paragraphs(
     [...head, `Test: ${sizeOf(selected)}, ${test.official ? "official" : "an experiment hold-out"}.`],
     [scoreTable([row("baseline", test.baseline), ...(comparison ? [row("winner", selected)] : [])])],
+    groupTable(selected),
     [
       ...(comparison ? changeLines(comparison) : []),
       ...failureLines(selected, "The winner's failures"),

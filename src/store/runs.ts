@@ -20,6 +20,8 @@ export interface RunSpec {
   unofficial: string[];
   /** The benchmark's own test tasks, whichever split they are in here. */
   nativeTest: string[];
+  /** The tasks of each group, if the benchmark groups them. */
+  groups?: Record<string, string[]>;
   /** The ids and names particular to the train tasks. */
   trainIdentifiers: string[];
   /** Where the instruction (`eval`) or the first candidates (`run`) came from. */

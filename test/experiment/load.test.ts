@@ -311,7 +311,7 @@ algorithm: { num_candidates: 257, max_steps: 0 }`;
     ["--benchmark.solo_mode true", "solo mode"],
     ["--benchmark.language fr", "multilingual mode"],
     ["--benchmark.domain telecom-workflow", "is telecom-workflow"],
-    ["--benchmark.domain banking_knowledge", "is banking_knowledge"],
+    ["--benchmark.domain banking", "is banking"],
     ["--benchmark.name tau3_banking", "is tau3_banking"],
     ["--agent.name claude_code", "is claude_code"],
     ["--algorithm.name gepa", "is gepa"],

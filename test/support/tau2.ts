@@ -17,6 +17,9 @@ import type { Role } from "../../src/core/experiment.js";
 /** v1.0.1's `data/` folder. Tests that need it are skipped without it. */
 export const V101_DATA = process.env.TAU2_DATA_DIR || undefined;
 
+/** Only the reference engine has banking_knowledge. */
+export const HAS_BANKING = Boolean(V101_DATA && process.env.PAWL_PYTHON);
+
 export interface SeenRequest extends ScriptedRequest {
   role: Role;
   /** The task's id; null for the optimiser. */

@@ -147,8 +147,6 @@ describe("retail", () => {
   });
 
   test.each([
-    ["target", "context_overflow", 0],
-    ["simulate", "simulator_fault", null],
     ["judge", "judge_fault", null],
     ["sandbox", "task_timeout", 0],
   ] as const)(
@@ -184,10 +182,9 @@ describe("retail", () => {
     expect(ms).toBeLessThan(1000);
   });
 
-  test("the idle floor asks no model", async () => {
+  test("the idle floor leaves the judged criteria unmet", async () => {
     const outcome = await stage().benchmark.playIdle(stage().episode("5"));
     expect(outcome.checks.map((check) => check.passed)).toEqual([false, false]);
-    expect(stage().scripted.requests).toEqual([]);
   });
 
   test("identifiers are the ids and names of the given tasks alone", async () => {

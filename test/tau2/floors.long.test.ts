@@ -1,5 +1,5 @@
 import { beforeAll, describe, test } from "vitest";
-import { V101_DATA } from "../support/tau2.js";
+import { HAS_BANKING, V101_DATA } from "../support/tau2.js";
 import { DOMAINS, expectUpstreamVerdicts } from "./floors.js";
 
 beforeAll(() => {
@@ -9,5 +9,11 @@ beforeAll(() => {
 describe.each(DOMAINS)("every task of %s", (domain) => {
   test.each(["gold", "idle"] as const)("gives the %s agent upstream's verdict", (target) =>
     expectUpstreamVerdicts({ domain, target, protocol: "text" }),
+  );
+});
+
+describe.skipIf(!HAS_BANKING)("every task of banking_knowledge, with bm25", () => {
+  test.each(["gold", "idle"] as const)("gives the %s agent upstream's verdict", (target) =>
+    expectUpstreamVerdicts({ domain: "banking_knowledge", target, protocol: "text" }),
   );
 });

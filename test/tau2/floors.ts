@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import type { Domain } from "../../src/benchmarks/tau2/published.js";
@@ -35,12 +35,13 @@ export async function expectUpstreamVerdicts({ domain, target, protocol, sample 
     },
   });
   onTestFinished(scripted.close);
-  const base = readPools(scripted.dataPath).get("base") ?? [];
+  const published = readPools(scripted.dataPath);
+  const base = published.get("base") ?? [];
   expect(base).toHaveLength(floors[domain].tasks);
   expect(floors[domain].gold_passes).toBe(base.length);
   const chosen = sample?.(base) ?? base;
   const pools = join(scripted.dataPath, "split_tasks.json");
-  writeFileSync(pools, JSON.stringify({ ...JSON.parse(readFileSync(pools, "utf8")), chosen }));
+  writeFileSync(pools, JSON.stringify({ ...Object.fromEntries(published), chosen }));
 
   const { evaluation } = await sandbox.json(["eval", "--config", scripted.config, "--split", "all"]);
 

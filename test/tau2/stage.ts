@@ -62,6 +62,8 @@ export async function openStage(options: StageOptions = {}): Promise<Stage> {
     taskId,
     trial: 0,
     key: `episode-${episodes++}`,
+    instruction: benchmark.defaultInstruction,
+    yesOrNo: live,
     target: (scene) =>
       targetReply(ask, { ...experiment.agent, instruction: benchmark.defaultInstruction }, scene),
     simulate: (request) => simulatorReply(ask, request, 2),

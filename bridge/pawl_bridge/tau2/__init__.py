@@ -6,7 +6,7 @@ from pawl_bridge.tau2 import engine
 
 
 def load(params: Json) -> Benchmark:
-    found = engine.prepare()
+    found = engine.prepare(params["domain"])
     from pawl_bridge.tau2.benchmark import Tau2
 
     return Tau2(found, params)

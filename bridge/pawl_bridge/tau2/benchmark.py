@@ -15,7 +15,7 @@ class Tau2:
         take_over_model_calls()
         fast = params["fastPath"] and engine.unmodified
         with reading_data():
-            self._domain = Domain(params["domain"], params["folder"], params["guidelines"], fast=fast)
+            self._domain = _load_domain(params, fast=fast)
 
     def describe(self) -> Json:
         return {
@@ -26,3 +26,11 @@ class Tau2:
 
     def play(self, channel: Channel, params: Json) -> Json:
         return Conversation(self._domain, channel, params).play()
+
+
+def _load_domain(params: Json, *, fast: bool) -> Domain:
+    if params["domain"] != "banking_knowledge":
+        return Domain(params["domain"], params["folder"], params["guidelines"], fast=fast)
+    from pawl_bridge.tau2.banking import Banking
+
+    return Banking(params["folder"], params["guidelines"], params["retrievalConfig"], fast=fast)

@@ -109,6 +109,8 @@ class Conversation:
 
     def target(self) -> Any:
         question = {"kind": "target", "seed": self._seed, "scene": self._domain.name}
+        if self._environment.policy != self._domain.policy:
+            question["policy"] = self._environment.policy
         return _message(self._ask(question), "protocol_fault")
 
     def simulate(self, request: Json) -> Any:
@@ -165,8 +167,8 @@ class Conversation:
         self._environment.get_response = respond_and_tell
 
     def _tell_result(self, call: Any, result: Any) -> None:
-        write = self._domain.is_write(result.requestor, call.name)
-        self._channel.tell(wire.result_turn(call, result, write=write))
+        write = self._domain.is_write(result.requestor, call.name, call.arguments)
+        self._channel.tell(wire.result_turn(call, result, write=write, error=self._domain.is_refusal(result)))
 
 
 def _message(reply: Json, fault: str) -> Any:

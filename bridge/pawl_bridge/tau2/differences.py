@@ -1,21 +1,16 @@
 """How an episode's writes and final database differ from the reference's."""
 
-import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 from pawl_bridge.channel import Json
+from pawl_bridge.fields import MOST_DIFFERENCES, field_differences, show
 from pawl_bridge.tau2.records import CopyOnTouch
-
-MOST_DIFFERENCES = 12
-LONGEST_VALUE = 300
-ABSENT = object()
 
 
 @dataclass(frozen=True)
-class Write:
+class Call:
     requestor: str
     name: str
     arguments: Json
@@ -25,10 +20,10 @@ class Write:
         return f"the customer's {self.name}" if self.requestor == "user" else self.name
 
     def __str__(self) -> str:
-        return f"{self.title} {_show(self.arguments)}"
+        return f"{self.title} {show(self.arguments)}"
 
 
-def write_labels(made: list[Write], expected: list[Write], database: list[str]) -> list[Json]:
+def write_labels(made: list[Call], expected: list[Call], database: list[str]) -> list[Json]:
     """For an episode whose database differs from the reference, in the ways that `database` lists."""
     made, missing = list(made), []
     for write in expected:
@@ -52,7 +47,7 @@ def write_labels(made: list[Write], expected: list[Write], database: list[str]) 
     labels = [
         (
             "wrong_write",
-            f"{made[i].title}: {'; '.join(_differences(made[i].arguments, missing[j].arguments))}",
+            f"{made[i].title}: {'; '.join(field_differences(made[i].arguments, missing[j].arguments))}",
         )
         for i, j in sorted(paired.items())
         if _unordered(made[i]) != _unordered(missing[j])
@@ -70,35 +65,17 @@ def database_differences(environment: Any, reference: Any) -> list[str]:
         (environment.tools, reference.tools),
         (environment.user_tools, reference.user_tools),
     ):
-        if mine is None:
+        # In banking, the two sides share one database.
+        if mine is None or (mine is environment.user_tools and mine.db is environment.tools.db):
             continue
         if isinstance(mine.db, CopyOnTouch):
             dumps = mine.db.dump_beside(theirs.db), theirs.db.dump_beside(mine.db)
         else:
             dumps = mine.db.model_dump(), theirs.db.model_dump()
-        found += islice(_differences(*dumps), MOST_DIFFERENCES)
+        found += islice(field_differences(*dumps), MOST_DIFFERENCES)
     return found
 
 
-def _unordered(write: Write) -> Json:
+def _unordered(write: Call) -> Json:
     """Retail sorts a write's item ids, so their order alone is no difference."""
-    return {k: sorted(map(_show, v)) if isinstance(v, list) else v for k, v in write.arguments.items()}
-
-
-def _differences(mine: Any, theirs: Any, path: str = "") -> Iterator[str]:
-    if isinstance(mine, dict) and isinstance(theirs, dict):
-        for key in sorted(mine.keys() | theirs.keys(), key=str):
-            values = mine.get(key, ABSENT), theirs.get(key, ABSENT)
-            yield from _differences(*values, f"{path}.{key}" if path else key)
-    elif isinstance(mine, list) and isinstance(theirs, list):
-        for index in range(max(len(mine), len(theirs))):
-            own, other = (side[index] if index < len(side) else ABSENT for side in (mine, theirs))
-            yield from _differences(own, other, f"{path}[{index}]")
-    # Upstream compares the JSON, in which 2 is not 2.0.
-    elif mine != theirs or type(mine) is not type(theirs):
-        yield f"{path} is {_show(mine)}, and {_show(theirs)} in the reference"
-
-
-def _show(value: Any) -> str:
-    text = "absent" if value is ABSENT else json.dumps(value, default=str, ensure_ascii=False, sort_keys=True)
-    return text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]}…"
+    return {k: sorted(map(show, v)) if isinstance(v, list) else v for k, v in write.arguments.items()}

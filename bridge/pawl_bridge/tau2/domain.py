@@ -14,6 +14,7 @@ from tau2.user import user_simulator
 
 from pawl_bridge.channel import Json
 from pawl_bridge.tau2 import telecom
+from pawl_bridge.tau2.differences import Call
 from pawl_bridge.tau2.fast_path import FastEnvironments
 
 
@@ -22,14 +23,9 @@ class Domain:
 
     def __init__(self, name: str, folder: str, guidelines: str, *, fast: bool) -> None:
         self.name = name
-        _point_at(name, Path(folder))
         _use_guidelines(Path(guidelines))
-        if name == "telecom":
-            telecom.make_repeatable()
-        self.plain: Callable[..., Any] = import_module(f"tau2.domains.{name}.environment").get_environment
-        template = self.plain()
-        self._fast = FastEnvironments(template) if fast else None
-        self._policy = template.get_policy()
+        template = self._load_environment(Path(folder), fast=fast)
+        self.policy = template.get_policy()
         toolkits = {"assistant": template.tools, "user": template.user_tools}
         self.tools: dict[str, Json] = {
             side: toolkit.get_tools() if toolkit else {} for side, toolkit in toolkits.items()
@@ -41,20 +37,40 @@ class Domain:
         self._writes = {
             (side, tool)
             for side, toolkit in toolkits.items()
-            for tool in self.tools[side]
+            for tool in (toolkit.tools if toolkit else ())
             if toolkit.tool_type(tool) == "write"
         }
-        tasks = json.loads(Path(folder, "tasks.json").read_text(encoding="utf-8-sig"))
-        self._tasks = {task["id"]: task for task in tasks}
+        self._tasks = {task["id"]: task for task in self._load_tasks(Path(folder))}
+
+    def _load_environment(self, folder: Path, *, fast: bool) -> Any:
+        _point_at(self.name, folder)
+        if self.name == "telecom":
+            telecom.make_repeatable()
+        self.plain: Callable[..., Any] = import_module(
+            f"tau2.domains.{self.name}.environment"
+        ).get_environment
+        template = self.plain()
+        self._fast = FastEnvironments(template) if fast else None
+        return template
+
+    def _load_tasks(self, folder: Path) -> list[Json]:
+        return list(json.loads((folder / "tasks.json").read_bytes()))
 
     def scene(self) -> Json:
-        return {"policy": self._policy, "tools": list(self.schemas["assistant"].values())}
+        return {"policy": self.policy, "tools": list(self.schemas["assistant"].values())}
 
     def task(self, task_id: str) -> Any:
         return Task.model_validate(self._tasks[task_id])
 
-    def is_write(self, requestor: str, tool: str) -> bool:
+    def is_write(self, requestor: str, tool: str, arguments: Json) -> bool:
         return (requestor, tool) in self._writes
+
+    def is_refusal(self, result: Any) -> bool:
+        return bool(result.error)
+
+    def writes(self, task: Any, calls: list[Call]) -> list[Call]:
+        """Those of these successful calls that changed the database."""
+        return [call for call in calls if self.is_write(call.requestor, call.name, call.arguments)]
 
     def environment(self, task: Any) -> Any:
         # Such a task has the whole database dumped and rebuilt, which only upstream's own can do.

@@ -27,6 +27,9 @@ SCORING_SOURCE = (
     "user/user_simulator_base.py",
     "utils/utils.py",
 )
+# Banking's scores also depend on this source, which only v1.0.1 has.
+BANKING_SOURCE = ("domains/banking_knowledge/*.py", "knowledge/**/*.py", "utils/pydantic_utils.py")
+BANKING_DIGEST = "61ca83644a9d9b42"
 
 # By distribution: the name that results show, the version, and the digest of its scoring source.
 KNOWN = {
@@ -46,12 +49,15 @@ class Engine:
         return {"name": self.name, "version": self.version, "reference": reference}
 
 
-def prepare() -> Engine:
+def prepare(domain: str | None = None) -> Engine:
     """Must run before anything is imported from `tau2`."""
     spec = util.find_spec("tau2")
     if spec is None or spec.origin is None:
         raise WrongEngineError("has no τ²-bench installed")
-    engine = _identify(Path(spec.origin).parent)
+    package = Path(spec.origin).parent
+    engine = _identify(package)
+    if domain == "banking_knowledge":
+        engine = _with_banking(engine, package)
     # v1.0.1's `__init__` imports its runner, voice and retrieval, so it is left unrun.
     sys.modules["tau2"] = util.module_from_spec(spec)
     _install_stubs()
@@ -88,6 +94,18 @@ def _identify(package: Path) -> Engine:
     raise WrongEngineError(f"has {others[0] if others else 'a copy of τ²-bench with no version'}")
 
 
+def _with_banking(engine: Engine, package: Path) -> Engine:
+    if not (package / "domains" / "banking_knowledge").is_dir():
+        raise WrongEngineError(f"has {engine.name} {engine.version}, which has no banking_knowledge")
+    if util.find_spec("rank_bm25") is None:
+        raise WrongEngineError("has τ²-bench without its `knowledge` extra, which banking_knowledge needs")
+    digest = source_digest(package, BANKING_SOURCE)
+    if digest == BANKING_DIGEST:
+        return engine
+    version = f"{engine.version}{'+modified' if engine.unmodified else ''}.{digest}"
+    return Engine(engine.name, version, unmodified=False)
+
+
 class _SilentLogger:
     def _ignore(self, *_args: object, **_kwargs: object) -> None:
         pass
@@ -119,7 +137,9 @@ def _install_stubs() -> None:
     _stub("tau2.utils.llm_utils", get_cost=lambda _messages: None)
     for name in (
         "deepdiff",
+        "openai",
         "pandas",
+        "requests",
         "yaml",
         "tau2.registry",
         "tau2.voice.utils.audio_preprocessing",

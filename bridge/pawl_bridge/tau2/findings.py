@@ -3,8 +3,10 @@
 import json
 from typing import Any
 
+from tau2.data_model.message import ToolCall
+
 from pawl_bridge.channel import Json
-from pawl_bridge.tau2.differences import Write, database_differences, write_labels
+from pawl_bridge.tau2.differences import Call, database_differences, write_labels
 from pawl_bridge.tau2.domain import Domain
 from pawl_bridge.tau2.wire import calls_and_results
 
@@ -22,7 +24,8 @@ def findings(domain: Domain, task: Any, environment: Any, trajectory: list[Any],
         reference, expected = _play_reference(domain, task)
         differences = database_differences(environment, reference)
         if differences:
-            labels += write_labels(_writes_made(domain, trajectory), expected, differences)
+            made = domain.writes(task, _successful_calls(domain, trajectory))
+            labels += write_labels(made, domain.writes(task, expected), differences)
     if evaluated:
         checks = _checks(reward_info, basis, differences)
         labels += _facts_not_told(reward_info) + _failed_checks(checks)
@@ -33,33 +36,28 @@ def _world_is_right(reward_info: Any) -> bool:
     return all(reward_info.reward_breakdown.get(kind, 1) == 1 for kind in ("DB", "ENV_ASSERTION", "ACTION"))
 
 
-def _writes_made(domain: Domain, trajectory: list[Any]) -> list[Write]:
+def _successful_calls(domain: Domain, trajectory: list[Any]) -> list[Call]:
     return [
-        Write(result.requestor, call.name, call.arguments)
+        Call(result.requestor, call.name, call.arguments)
         for call, result in calls_and_results(trajectory)
-        if domain.is_write(result.requestor, call.name) and not result.error
+        if not domain.is_refusal(result)
     ]
 
 
-def _play_reference(domain: Domain, task: Any) -> tuple[Any, list[Write]]:
-    """The world after the reference actions, and the writes that made it."""
+def _play_reference(domain: Domain, task: Any) -> tuple[Any, list[Call]]:
+    """The world after the reference actions, and those of them that succeeded."""
     environment = domain.environment(task)
     state = task.initial_state
     history = (state.message_history if state else None) or []
     if state:
         environment.set_state(state.initialization_data, state.initialization_actions, history)
-    writes = _writes_made(domain, history)
+    calls = _successful_calls(domain, history)
     for action in task.evaluation_criteria.actions or []:
-        if not domain.is_write(action.requestor, action.name):
-            continue
-        try:
-            environment.make_tool_call(action.name, action.requestor, **action.arguments)
-            environment.sync_tools()
-        except Exception:
-            # A few reference writes are refused by their own tool, so no agent is expected to make them.
-            continue
-        writes.append(Write(action.requestor, action.name, action.arguments))
-    return environment, writes
+        call = ToolCall(id="", name=action.name, arguments=action.arguments, requestor=action.requestor)
+        # A few reference writes are refused by their own tool, so no agent is expected to make them.
+        if not domain.is_refusal(environment.get_response(call)):
+            calls.append(Call(action.requestor, action.name, action.arguments))
+    return environment, calls
 
 
 def _checks(info: Any, basis: set[str], differences: list[str]) -> list[Json]:

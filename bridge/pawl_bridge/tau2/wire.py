@@ -33,14 +33,14 @@ def message_turn(message: Any) -> Json:
     return {"from": SPEAKERS[message.role], "text": message.content, "calls": calls}
 
 
-def result_turn(call: Any, result: Any, *, write: bool) -> Json:
+def result_turn(call: Any, result: Any, *, write: bool, error: bool) -> Json:
     return {
         "from": "tool",
         "caller": SPEAKERS[result.requestor],
         "callId": call.id,
         "name": call.name,
         "result": result.content or "",
-        "error": result.error,
+        "error": error,
         "write": write,
     }
 

@@ -1,4 +1,5 @@
 import { pathToFileURL } from "node:url";
+import { z } from "zod";
 import type { BenchmarkKind, BenchmarkProvider } from "../../core/benchmark.js";
 import { InputError, messageOf } from "../../core/errors.js";
 import { defineOptions } from "../../core/options.js";
@@ -7,6 +8,8 @@ import { text } from "../../experiment/schema-values.js";
 export interface ModuleSource {
   name: "module";
   module: string;
+  /** `benchmark.options`, if the experiment gives any. */
+  options?: Record<string, unknown>;
 }
 
 declare module "../../core/experiment.js" {
@@ -14,6 +17,8 @@ declare module "../../core/experiment.js" {
     module: ModuleSource;
   }
 }
+
+const SECRET_KEY = /[{,]"((?:\w+_)?(?:api_?key|token|secret|password))":/i;
 
 async function load({ module: file }: ModuleSource): Promise<BenchmarkProvider> {
   const advice =
@@ -26,21 +31,54 @@ async function load({ module: file }: ModuleSource): Promise<BenchmarkProvider> 
   throw new InputError(`${file} exports no benchmark.\n${advice}`);
 }
 
+/** The options may change any score, so they are part of the provenance. */
+function withOptions(provider: BenchmarkProvider, { options }: ModuleSource): BenchmarkProvider {
+  if (!options) return provider;
+  return {
+    survey: (experiment, host) => provider.survey(experiment, host),
+    async open(experiment, host) {
+      const benchmark = await provider.open(experiment, host);
+      const { provenance, defaultInstruction, worlds } = benchmark;
+      return {
+        provenance: { ...provenance, settings: { ...provenance.settings, options: JSON.stringify(options) } },
+        defaultInstruction,
+        worlds,
+        play: (episode) => benchmark.play(episode),
+        playIdle: (episode) => benchmark.playIdle(episode),
+        identifiers: (taskIds) => benchmark.identifiers(taskIds),
+        close: () => benchmark.close(),
+      };
+    },
+  };
+}
+
 /** A benchmark of the user's own, in a JavaScript file. */
 export const moduleBenchmark: BenchmarkKind<ModuleSource> = {
   options: defineOptions({
     keys: {
       module: text().optional().describe("A JavaScript file whose default export is a BenchmarkProvider."),
+      options: z.record(z.string(), z.json()).optional().describe("Any keys, for the module to read."),
     },
-    resolve({ module }, context): ModuleSource {
+    resolve({ module, options }, context): ModuleSource {
       if (module === undefined)
         context.refuse("module", "is missing.\nName the file that exports the benchmark.");
-      return { name: "module", module: context.absolute("module", module ?? "") };
+      const [, secret] = SECRET_KEY.exec(JSON.stringify(options ?? {})) ?? [];
+      if (secret) {
+        context.refuse(
+          "options",
+          `has ${secret}, and options are stored with the run.\nHave the module read it from the environment.`,
+        );
+      }
+      return {
+        name: "module",
+        module: context.absolute("module", module ?? ""),
+        ...(options && { options }),
+      };
     },
-    asFile: ({ module }) => ({ module }),
+    asFile: ({ module, options }) => ({ module, options }),
   }),
   impliedBy: "module",
   simulatorIsOptional: true,
   relocate: (source, paths) => ({ ...source, module: paths.required("module", source.module) }),
-  provider: load,
+  provider: async (source) => withOptions(await load(source), source),
 };

@@ -1,14 +1,21 @@
 import { createHash } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join, sep } from "node:path";
+import { awakeMs } from "../../core/clock.js";
 import { digest } from "../../core/digest.js";
 import { codeOf, InputError, messageOf } from "../../core/errors.js";
 import { HoldError } from "../../core/hold.js";
+
+/** Looking at each of a folder's hundreds of files would take longer than an episode. */
+const FOLDER_CHECK_MS = 1_000;
 
 export interface DataFile {
   /** Its path in the benchmark's own repository, which is the same on every host. */
   name: string;
   path: string;
   publishedBlob: string;
+  /** Makes it a folder, whose content is the list of the files in it with this ending, and their blob ids. */
+  extension?: string;
 }
 
 /** The id that git gives a file with this content. */
@@ -29,7 +36,21 @@ export function contentOf(path: string): Buffer {
     : bytes;
 }
 
-export function isPublished(file: DataFile, content = contentOf(file.path)): boolean {
+/** The files of a folder with this ending, at any depth, by their paths from it. */
+export function filesIn(folder: string, extension: string): string[] {
+  return readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(extension))
+    .map((name) => name.replaceAll(sep, "/"))
+    .sort();
+}
+
+function read({ path, extension }: DataFile): Buffer {
+  if (!extension) return contentOf(path);
+  const lines = filesIn(path, extension).map((name) => `${blobId(contentOf(join(path, name)))} ${name}\n`);
+  return Buffer.from(lines.join(""));
+}
+
+export function isPublished(file: DataFile, content = read(file)): boolean {
   return blobId(content) === file.publishedBlob;
 }
 
@@ -42,18 +63,21 @@ export interface Fingerprint {
 
 export function fingerprint(files: readonly DataFile[]): Fingerprint {
   const seen = files.map((file) => {
-    const stamp = stampOf(file.path);
-    const content = contentOf(file.path);
+    const stamp = stampOf(file);
+    const content = read(file);
     return { ...file, stamp, digest: digest(content), published: isPublished(file, content) };
   });
+  let foldersCheckedAt = awakeMs();
   return {
     digests: Object.fromEntries(seen.map((file) => [file.name, file.digest])),
     modified: seen.filter((file) => !file.published).map((file) => file.name),
     check() {
-      for (const file of seen) {
-        const stamp = stampOf(file.path);
+      const withFolders = awakeMs() - foldersCheckedAt > FOLDER_CHECK_MS;
+      if (withFolders) foldersCheckedAt = awakeMs();
+      for (const file of seen.filter(({ extension }) => withFolders || !extension)) {
+        const stamp = stampOf(file);
         if (stamp === file.stamp) continue;
-        if (stamp === null || digest(contentOf(file.path)) !== file.digest) {
+        if (stamp === null || digest(read(file)) !== file.digest) {
           throw new HoldError({
             cause: "data_changed",
             scope: "run",
@@ -68,7 +92,11 @@ export function fingerprint(files: readonly DataFile[]): Fingerprint {
   };
 }
 
-function stampOf(path: string): string | null {
+function stampOf({ path, extension }: Pick<DataFile, "path" | "extension">): string | null {
   const stats = statSync(path, { throwIfNoEntry: false });
-  return stats ? `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : null;
+  if (!stats) return null;
+  if (!extension) return `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
+  return filesIn(path, extension)
+    .map((name) => `${name} ${stampOf({ path: join(path, name) })}`)
+    .join();
 }

@@ -69,8 +69,8 @@ export async function openPython(engine: PythonEngine, experiment: Experiment): 
     ...poolSize(experiment.run.concurrency, engine.isLight(found.engine)),
   });
 
-  async function playWith(players: Players, { key, taskId, trial }: Episode) {
-    const opening = { task: taskId, trial, seed, maxSteps: experiment.agent.maxSteps };
+  async function playWith(players: Players, { key, taskId, trial, instruction }: Episode) {
+    const opening = { task: taskId, trial, seed, instruction, maxSteps: experiment.agent.maxSteps };
     files.check();
     // Again afterwards, since an engine may read the files in each episode.
     return pool

@@ -7,7 +7,8 @@ import type { Conversation } from "./pool.js";
 import type { Loaded, Progress, PythonOutcome, Question } from "./protocol.js";
 
 /** The parts of an episode that a Python benchmark uses. */
-export interface Players extends Pick<Episode, "target" | "judge" | "sandbox" | "spend"> {
+export interface Players
+  extends Pick<Episode, "target" | "judge" | "yesOrNo" | "read" | "sandbox" | "spend"> {
   simulate(...request: Parameters<Episode["simulate"]>): Promise<{ text: string; calls: ToolCall[] }>;
 }
 
@@ -15,6 +16,7 @@ export interface Opening {
   task: string;
   trial: number;
   seed: number;
+  instruction: string;
   maxSteps: number;
 }
 
@@ -69,13 +71,27 @@ export async function play(
       }
       case "judge":
         return { verdicts: await players.judge({ messages: question.messages }, question.criteria) };
+      case "yesOrNo":
+        return { yes: await players.yesOrNo({ messages: question.messages }) };
+      case "read":
+        return {
+          result: await players.read({ name: question.name, arguments: question.arguments }, perform),
+        };
     }
+  }
+
+  async function perform(): Promise<string> {
+    const performed = await conversation.request("answer", { reply: { perform: true } });
+    // The turns before it came with the question.
+    if (performed.next.kind === "performed") return performed.next.result;
+    throw new Error("The bridge did not make the read that it asked for.");
   }
 
   let progress = await conversation.request("start", opening);
   let ended: EpisodeEnded | null = null;
   for (;;) {
     const { next } = progress;
+    if (next.kind === "performed") throw new Error("The bridge made a read that it had not asked for.");
     // Python is told of an ending too, so that it can say which writes were still missing.
     let reply: object = { ended: true };
     try {
@@ -143,6 +159,8 @@ export function idlePlayers({ agent, customer: [opening, farewell] }: IdleLines)
       calls: [],
     }),
     judge: async (_, criteria) => criteria.map(() => ({ met: false, reasoning: "The agent did nothing." })),
+    yesOrNo: async () => false,
+    read: (_, perform) => perform(),
     sandbox: async () => {},
     spend: () => {},
   };

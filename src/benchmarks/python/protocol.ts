@@ -66,7 +66,12 @@ const question = z.discriminatedUnion("kind", [
     tools: z.array(toolSchema).optional(),
   }),
   z.object({ kind: z.literal("judge"), messages: z.array(chatMessage), criteria: z.array(z.string()) }),
+  z.object({ kind: z.literal("yesOrNo"), messages: z.array(chatMessage) }),
+  z.object({ kind: z.literal("read"), name: z.string(), arguments: z.string() }),
 ]);
+
+/** What follows a `read` that the journal did not have. */
+const performed = z.object({ kind: z.literal("performed"), result: z.string() });
 
 const outcome = z.object({
   kind: z.literal("outcome"),
@@ -91,7 +96,7 @@ const outcome = z.object({
 export const progress = z.object({
   turns: z.array(turn),
   ms: z.number(),
-  next: z.discriminatedUnion("kind", [question, outcome]),
+  next: z.discriminatedUnion("kind", [question, performed, outcome]),
 });
 
 export const loaded = z.object({

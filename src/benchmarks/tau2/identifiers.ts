@@ -10,7 +10,10 @@ const USER_ID = /^([a-z]+)_([a-z]+)_\d{4}$/;
 export function identifiersIn(tasks: readonly Task[], common: string): string[] {
   const found = new Set<string>();
   const collect = (value: unknown, key: string): void => {
-    if (typeof value === "string") {
+    if (key === "arguments" && typeof value === "string") {
+      // Banking passes a discoverable tool's arguments as JSON text.
+      for (const [, inner = "", text] of value.matchAll(/"(\w+)": *"([^"]*)"/g)) collect(text, inner);
+    } else if (typeof value === "string") {
       if (NAMING_KEY.test(key)) found.add(value);
       for (const [match] of value.matchAll(IN_PROSE)) found.add(match);
     } else if (Array.isArray(value)) {

@@ -1,17 +1,23 @@
 import { z } from "zod";
 import type { BenchmarkKind } from "../../core/benchmark.js";
-import { defineOptions } from "../../core/options.js";
+import { defineOptions, type OptionsContext } from "../../core/options.js";
 import { needsKey } from "../../experiment/providers.js";
 import { choice, flag, text } from "../../experiment/schema-values.js";
+import { isPath, PYTHON_KEYS, resolvePython } from "../python/options.js";
+import { isRetrievalConfig, type RetrievalConfig, whyUnsupported } from "./retrieval.js";
+
+const DOMAINS = ["airline", "retail", "telecom", "banking_knowledge"] as const;
 
 export interface Tau2Source {
   name: "tau2";
-  domain: "airline" | "retail" | "telecom";
+  domain: (typeof DOMAINS)[number];
   taskSplit: string;
   /** One domain's folder. */
   dataPath: string | null;
   python: string | null;
   fastPath: boolean;
+  /** Only in banking_knowledge. */
+  retrievalConfig?: RetrievalConfig;
 }
 
 declare module "../../core/experiment.js" {
@@ -23,40 +29,59 @@ declare module "../../core/experiment.js" {
 /** These may be written in any case. A pool of the user's own is named exactly. */
 const PUBLISHED_POOLS = /^(base|train|test|small|full)$/i;
 
-/** A bare name, such as python3, is a command on PATH. */
-const isPath = (python: string | null | undefined): python is string => /[\\/]/.test(python ?? "");
+/** The published tasks of these need a judge. */
+const JUDGED: readonly string[] = ["retail", "banking_knowledge"];
+
+function retrievalOf(
+  domain: Tau2Source["domain"],
+  given: string | undefined,
+  context: OptionsContext,
+): Pick<Tau2Source, "retrievalConfig"> {
+  const name = given ?? "bm25";
+  if (domain !== "banking_knowledge") {
+    if (given)
+      context.refuse(
+        "retrieval_config",
+        `is for banking_knowledge, and this domain is ${domain}.\nRemove it.`,
+      );
+    return {};
+  }
+  if (isRetrievalConfig(name)) return { retrievalConfig: name };
+  context.refuse("retrieval_config", whyUnsupported(name));
+  return {};
+}
 
 const options = defineOptions({
   keys: {
-    domain: choice(["airline", "retail", "telecom"]).optional().describe("τ²'s domain; telecom by default."),
+    domain: choice(DOMAINS).optional().describe("τ²'s domain; telecom by default."),
     task_split: text().optional().describe("The pool: a name in split_tasks.json; base by default."),
-    data_path: z
-      .preprocess(
-        (value) => (typeof value === "number" ? String(value) : value),
-        z.string({
-          error:
-            "is a list or a map, which Pawl does not take.\nName one domain's folder, and divide it with split.",
-        }),
-      )
-      .optional()
-      .describe("One domain's folder; by default, the one in TAU2_DATA_DIR, or a download."),
-    python: text().optional().describe("The interpreter of the reference engine."),
+    ...PYTHON_KEYS,
+    retrieval_config: z
+      .preprocess((value) => (/^false$/i.test(String(value)) ? undefined : value), text().optional())
+      .describe("How banking_knowledge's agent finds documents; bm25 by default."),
     fast_path: flag().optional().describe("Whether the bridge takes its short cuts; true by default."),
   },
-  resolve: ({ domain, task_split, data_path, python, fast_path }, context): Tau2Source => ({
-    name: "tau2",
-    domain: domain ?? "telecom",
-    taskSplit: (task_split ?? "base").replace(PUBLISHED_POOLS, (pool) => pool.toLowerCase()),
-    dataPath: data_path === undefined ? null : context.absolute("data_path", data_path),
-    python: isPath(python) ? context.absolute("python", python) : (python ?? null),
-    fastPath: fast_path ?? true,
-  }),
-  asFile: ({ domain, taskSplit, dataPath, python, fastPath }) => ({
+  resolve(
+    { domain = "telecom", task_split, data_path, python, fast_path, retrieval_config },
+    context,
+  ): Tau2Source {
+    return {
+      name: "tau2",
+      domain,
+      taskSplit: (task_split ?? "base").replace(PUBLISHED_POOLS, (pool) => pool.toLowerCase()),
+      dataPath: data_path === undefined ? null : context.absolute("data_path", data_path),
+      python: python === undefined ? null : resolvePython(python, context),
+      fastPath: fast_path ?? true,
+      ...retrievalOf(domain, retrieval_config, context),
+    };
+  },
+  asFile: ({ domain, taskSplit, dataPath, python, fastPath, retrievalConfig }) => ({
     domain,
     task_split: taskSplit,
     data_path: dataPath,
     python,
     fast_path: fastPath,
+    retrieval_config: retrievalConfig,
   }),
   amendable: ["data_path", "python"],
 });
@@ -65,8 +90,8 @@ export const tau2Benchmark: BenchmarkKind<Tau2Source> = {
   options,
 
   review({ domain }, { models, givesMaxSteps, note }) {
-    // One file serves every domain, and only retail's published tasks are judged.
-    if (domain !== "retail" && models.judge?.key.kind === "none" && needsKey(models.judge)) {
+    // One file serves every domain.
+    if (!JUDGED.includes(domain) && models.judge?.key.kind === "none" && needsKey(models.judge)) {
       note(`The judge is left out: it has no key, and ${domain}'s published tasks need none.`);
       delete models.judge;
     }
@@ -79,7 +104,7 @@ export const tau2Benchmark: BenchmarkKind<Tau2Source> = {
 
   wording: ({ domain }) => ({
     tasks: `${domain} tasks`,
-    noJudge: domain === "retail" ? "is missing" : "is missing, or has no key",
+    noJudge: JUDGED.includes(domain) ? "is missing" : "is missing, or has no key",
     nativeSplit: "task_split: base and split: auto",
   }),
 
@@ -87,7 +112,7 @@ export const tau2Benchmark: BenchmarkKind<Tau2Source> = {
   relocate: (source, paths) => ({
     ...source,
     dataPath: paths.optional(source.dataPath),
-    python: isPath(source.python) ? paths.optional(source.python) : source.python,
+    python: source.python && isPath(source.python) ? paths.optional(source.python) : source.python,
   }),
 
   provider: async () => (await import("./provider.js")).tau2,

@@ -5,7 +5,8 @@ import { cacheDir } from "../../core/paths.js";
 import type { DataFile } from "../python/data-files.js";
 import { pathFromVariable } from "../python/interpreter.js";
 import type { Tau2Source } from "./kind.js";
-import { COMMIT, DOMAIN_FILES, type Domain, GUIDELINE_FILES } from "./published.js";
+import { COMMIT, DOMAIN_FILES, type Domain, FOLDER_EXTENSIONS, GUIDELINE_FILES } from "./published.js";
+import { isBanking } from "./tasks.js";
 
 export interface Tau2File extends DataFile {
   /** It belongs to the cache, so Pawl fetches it when it is not there. */
@@ -28,6 +29,11 @@ export function locateData({ domain, dataPath }: Tau2Source): DataLocation {
   const cache = join(cacheDir(), "tau2-data", COMMIT, "tau2");
   const variable = process.env.TAU2_DATA_DIR ? pathFromVariable(process.env.TAU2_DATA_DIR) : null;
   const own = dataPath ? checkDataPath(dataPath, domain) : variable && checkDataDir(variable, domain);
+  if (!own && domain === "banking_knowledge") {
+    throw new InputError(
+      "Pawl does not download banking_knowledge's data.\nSet TAU2_DATA_DIR to the data folder of a τ²-bench v1.0.1 checkout, or benchmark.data_path to the domain's folder in it.",
+    );
+  }
   const folder = own ?? join(cache, "domains", domain);
   const inCheckout = own !== null && basename(dirname(own)) === "domains";
   const beside = inCheckout ? resolve(folder, "..", "..", "user_simulator") : null;
@@ -40,13 +46,21 @@ export function locateData({ domain, dataPath }: Tau2Source): DataLocation {
     downloaded: boolean,
   ): Tau2File[] =>
     Object.entries(blobs).map(([file, publishedBlob]) => {
-      return { name: `tau2/${under}/${file}`, path: join(from, file), publishedBlob, downloaded };
+      const extension = FOLDER_EXTENSIONS[file];
+      const name = `tau2/${under}/${file}`;
+      return { name, path: join(from, file), publishedBlob, downloaded, ...(extension && { extension }) };
     });
+  // Banking is published with no pools, so a file of them is the user's own.
+  const ownPools = existsSync(join(folder, "split_tasks.json")) && { "split_tasks.json": "" };
+  const blobs =
+    domain === "banking_knowledge" ? { ...DOMAIN_FILES[domain], ...ownPools } : DOMAIN_FILES[domain];
   const files = [
-    ...list(DOMAIN_FILES[domain], folder, `domains/${domain}`, own === null),
+    ...list(blobs, folder, `domains/${domain}`, own === null),
     ...list(GUIDELINE_FILES, guidelines, "user_simulator", ownGuidelines === null),
   ];
-  const missing = files.filter((file) => !file.downloaded && !isFile(file.path));
+  const missing = files.filter(
+    (file) => !file.downloaded && !(file.extension ? existsSync : isFile)(file.path),
+  );
   if (missing.length > 0) {
     throw new InputError(
       missing.map(({ path, name }) => `${path} is missing.\nCopy it from data/${name} of τ²-bench v1.0.1.`),
@@ -112,8 +126,9 @@ function domainBelow(path: string, domain: Domain): string | undefined {
     .find((folder) => isFile(join(folder, "tasks.json")));
 }
 
-/** Told from the files, since a folder may have any name. Each domain's tasks name it near their start. */
+/** Told from the files, since a folder may have any name. The other domains' tasks name theirs near their start. */
 function domainOf(folder: string): Domain | undefined {
+  if (isBanking(folder)) return "banking_knowledge";
   const tasks = join(folder, "tasks.json");
   const named = isFile(tasks) ? /"domain":\s*"(\w+)"/.exec(head(tasks))?.[1] : undefined;
   return DOMAINS.find((domain) => domain === named);

@@ -1,4 +1,5 @@
 import type { Benchmark, Host } from "../../core/benchmark.js";
+import { InputError } from "../../core/errors.js";
 import type { Experiment } from "../../core/experiment.js";
 import { ensurePackagedEngine } from "../python/environment.js";
 import { openPython } from "../python/open.js";
@@ -13,17 +14,33 @@ import { readTasks } from "./tasks.js";
 export async function openTau2(experiment: Experiment, source: Tau2Source, host: Host): Promise<Benchmark> {
   const data = locateData(source);
   const own = ownInterpreter(source, data);
+  const { retrievalConfig } = source;
+  if (retrievalConfig && !own) {
+    throw new InputError(
+      `The packaged engine has no banking_knowledge, which needs the \`knowledge\` extra.\n${REFERENCE_ADVICE}`,
+    );
+  }
   await fetchMissing(data, host);
   const fastPath = source.fastPath && host.purpose !== "replay";
   const benchmark = await openPython(
     {
       title: "τ²-bench",
       module: "pawl_bridge.tau2",
-      params: { domain: data.domain, folder: data.folder, guidelines: data.guidelines, fastPath },
+      params: {
+        domain: data.domain,
+        folder: data.folder,
+        guidelines: data.guidelines,
+        fastPath,
+        retrievalConfig,
+      },
       interpreter: own ?? { path: await ensurePackagedEngine(host.log), origin: "the packaged engine" },
       installAdvice: REFERENCE_ADVICE,
       data,
-      provenance: { benchmark: `tau2/${source.domain}`, nativeJudge: NATIVE_JUDGE },
+      provenance: {
+        benchmark: `tau2/${source.domain}`,
+        nativeJudge: NATIVE_JUDGE,
+        ...(retrievalConfig && { settings: { retrieval_config: retrievalConfig } }),
+      },
       idle: { agent: "Sorry, I cannot help with that.", customer: ["Hello, I need help.", "###STOP###"] },
       isLight: ({ version }) => fastPath && !version.includes("modified"),
     },

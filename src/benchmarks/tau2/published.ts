@@ -29,6 +29,19 @@ export const DOMAIN_FILES: Record<Domain, Record<string, string>> = {
     "tech_support_manual.md": "b64a9f1433bfb62bdaf9e5c1d90c10e833b26c17",
     "user_db.toml": "1def9a98eabf1d4a5fc95a67387ec294f56196d8",
   },
+  banking_knowledge: {
+    "db.json": "91f450a39a0dd6ffeedb8ab51cf04d9de34cde96",
+    documents: "d2382333d2ea7f38bed41e7a2618c2c03705acf7",
+    prompts: "4f3e792111e234f7085119c74a7707bf0974e8be",
+    tasks: "d0926f24531be697a072da75301d534a1b7cdb34",
+  },
+};
+
+/** Those that are folders, with the ending of the files that are read from each. */
+export const FOLDER_EXTENSIONS: Record<string, string> = {
+  documents: ".json",
+  prompts: ".md",
+  tasks: ".json",
 };
 
 export const GUIDELINE_FILES: Record<string, string> = {
@@ -41,6 +54,7 @@ export const NATIVE_SPLITS: Record<Domain, Record<"train" | "test", { tasks: num
   airline: { train: { tasks: 30, judged: 0 }, test: { tasks: 20, judged: 0 } },
   retail: { train: { tasks: 74, judged: 29 }, test: { tasks: 40, judged: 11 } },
   telecom: { train: { tasks: 74, judged: 0 }, test: { tasks: 40, judged: 0 } },
+  banking_knowledge: { train: { tasks: 0, judged: 0 }, test: { tasks: 0, judged: 0 } },
 };
 
 /** Telecom's pools beyond `train`, `test` and `base`. No task of `small` is in a native split. */

@@ -1,7 +1,8 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { InputError, messageOf } from "../../core/errors.js";
-import { contentOf } from "../python/data-files.js";
+import { contentOf, filesIn } from "../python/data-files.js";
 
 const id = z.string().min(1);
 const values = z.record(z.string(), z.unknown());
@@ -27,9 +28,21 @@ const task = z.object({
 
 export type Task = z.infer<typeof task>;
 
+export function isBanking(folder: string): boolean {
+  return existsSync(join(folder, "documents"));
+}
+
+/** Upstream reads banking's tasks from these. The `tasks.json` beside them differs. */
+export function bankingTaskFiles(folder: string): string[] {
+  const names = filesIn(join(folder, "tasks"), ".json").filter((name) => /^task_[^/]*$/.test(name));
+  return names.map((name) => join(folder, "tasks", name));
+}
+
 export function readTasks(folder: string): Task[] {
-  const path = join(folder, "tasks.json");
-  const tasks = readJson(path, z.array(task));
+  const path = join(folder, isBanking(folder) ? "tasks" : "tasks.json");
+  const tasks = isBanking(folder)
+    ? bankingTaskFiles(folder).map((file) => readJson(file, task))
+    : readJson(path, z.array(task));
   const seen = new Set<string>();
   for (const { id } of tasks) {
     if (seen.has(id)) throw new InputError(`${path} has two tasks with the id "${id}". Give each its own.`);
@@ -39,9 +52,10 @@ export function readTasks(folder: string): Task[] {
 }
 
 export function readPools(folder: string): Map<string, string[]> {
-  return new Map(
-    Object.entries(readJson(join(folder, "split_tasks.json"), z.record(z.string(), z.array(id)))),
-  );
+  const path = join(folder, "split_tasks.json");
+  const base = isBanking(folder) && { base: readTasks(folder).map((each) => each.id) };
+  const listed = base && !existsSync(path) ? {} : readJson(path, z.record(z.string(), z.array(id)));
+  return new Map(Object.entries({ ...base, ...listed }));
 }
 
 export function needsJudge({ evaluation_criteria: criteria }: Task): boolean {

@@ -1,6 +1,12 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { DOMAIN_FILES, type Domain, GUIDELINE_FILES } from "../../benchmarks/tau2/published.js";
+import { filesIn } from "../../benchmarks/python/data-files.js";
+import {
+  DOMAIN_FILES,
+  type Domain,
+  FOLDER_EXTENSIONS,
+  GUIDELINE_FILES,
+} from "../../benchmarks/tau2/published.js";
 import { readPools, readTasks, type Task } from "../../benchmarks/tau2/tasks.js";
 import type { ChatMessage } from "../../core/chat.js";
 
@@ -57,7 +63,10 @@ export function copyForScripts(from: string, to: string, domain: Domain): string
   const folder = join(to, "tau2", "domains", domain);
   if (existsSync(folder)) return folder;
   const names = [
-    ...Object.keys(DOMAIN_FILES[domain]).map((file) => join("tau2", "domains", domain, file)),
+    ...Object.keys(DOMAIN_FILES[domain]).flatMap((file) => {
+      const [name, extension] = [join("tau2", "domains", domain, file), FOLDER_EXTENSIONS[file]];
+      return extension ? filesIn(join(from, name), extension).map((inner) => join(name, inner)) : name;
+    }),
     ...Object.keys(GUIDELINE_FILES).map((file) => join("tau2", "user_simulator", file)),
   ];
   // Read and written, so that the copy of a read-only file is not read-only.

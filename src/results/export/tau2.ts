@@ -1,10 +1,6 @@
 // τ²-bench's `Results` form: src/tau2/data_model/simulation.py in v1.0.1.
-import { join } from "node:path";
-import { contentOf, fingerprint } from "../../benchmarks/python/data-files.js";
-import type { Tau2Source } from "../../benchmarks/tau2/kind.js";
-import { locateData } from "../../benchmarks/tau2/locate.js";
+import { readDomainText, tau2SourceOf } from "../../benchmarks/tau2/domain-text.js";
 import { COMMIT } from "../../benchmarks/tau2/published.js";
-import { fetchMissing } from "../../benchmarks/tau2/survey.js";
 import { InputError } from "../../core/errors.js";
 import type { Role } from "../../core/experiment.js";
 import { isObject, nestsTooDeeply, parseVerbatim, stringifyJson } from "../../core/json.js";
@@ -85,35 +81,6 @@ function simulationOf(runId: string, episode: EpisodeRecord, outcome: Outcome): 
   };
 }
 
-/** The policy and these tasks, from the very files that the run began with. */
-async function readDomain(
-  run: Run,
-  source: Tau2Source,
-  wanted: ReadonlySet<string>,
-  log: (line: string) => void,
-) {
-  const data = locateData(source);
-  await fetchMissing(data, { purpose: "replay", log });
-  const { digests } = fingerprint(data.files);
-  const changed = data.files.filter(
-    ({ name }) =>
-      name.match(/(tasks\.json|policy\.md|manual\.md)$/) && digests[name] !== run.provenance.data[name],
-  );
-  if (changed[0]) {
-    throw new InputError(
-      `${changed[0].path} is not the file that the run ${run.id} began with.\nRestore it, or check that TAU2_DATA_DIR is as it was.`,
-    );
-  }
-  const read = (file: string): string => new TextDecoder().decode(contentOf(join(data.folder, file)));
-  const tagged = (tag: string, file: string): string => `<${tag}>\n${read(file)}\n</${tag}>`;
-  const policy =
-    source.domain === "telecom"
-      ? `${tagged("main_policy", "main_policy.md")}\n${tagged("tech_support_policy", "tech_support_manual.md")}`
-      : read("policy.md");
-  const tasks = [parseVerbatim(read("tasks.json"))].flat().filter(isObject);
-  return { policy, tasks: tasks.filter(({ id }) => wanted.has(String(id))) };
-}
-
 async function chooseEpisodes(store: Store, run: Run, choice: Choice) {
   const candidate = await candidateNamed(store, run, choice.candidate ?? "winner");
   const { phase = "sealed" } = choice;
@@ -134,18 +101,9 @@ export async function* tau2Results(
   log: (line: string) => void,
 ): AsyncGenerator<string> {
   const { benchmark, agent, models } = run.experiment;
-  if (benchmark.source.name !== "tau2") {
-    throw new InputError(
-      `The run ${run.id} is on ${run.provenance.benchmark}, whose tasks are not τ²'s.\nUse --format jsonl or --format csv.`,
-    );
-  }
+  const { domain, retrievalConfig } = tau2SourceOf(run);
   const { candidate, phase, episodes } = await chooseEpisodes(store, run, choice);
-  const { policy, tasks } = await readDomain(
-    run,
-    benchmark.source,
-    new Set(episodes.map(({ task }) => task)),
-    log,
-  );
+  const { policy, tasks } = await readDomainText(run, new Set(episodes.map(({ task }) => task)), log);
   const { engine } = run.provenance;
   const player = (implementation: string, role: Role) => ({
     implementation,
@@ -165,7 +123,8 @@ export async function* tau2Results(
         `pawl_${"toolProtocol" in agent ? agent.toolProtocol : run.experiment.agent.name}`,
         "target",
       ),
-      environment_info: { domain_name: benchmark.source.domain, policy },
+      environment_info: { domain_name: domain, policy },
+      retrieval_config: retrievalConfig,
     },
     // Upstream's loader passes over a key that it does not know.
     pawl: {

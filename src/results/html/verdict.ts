@@ -1,3 +1,4 @@
+import { benchmarkKind } from "../../benchmarks/registry.js";
 import { count, dollars, percent } from "../../core/figures.js";
 import type { Result } from "../result.js";
 import { warningsOf } from "../result-caveats.js";
@@ -6,7 +7,7 @@ import { powerSentence } from "../stats/power.js";
 import { STATE_WORDS, type Status } from "../status.js";
 import { sizeOf } from "../summary.js";
 import { difference, intervals } from "./intervals.js";
-import { type Html, html, type Part, pairs, prose, time, whole } from "./markup.js";
+import { type Html, html, type Part, pairs, prose, time, whole, words } from "./markup.js";
 import { nameOf, type RunView, sealedScores, toneOf } from "./run-view.js";
 
 const HEADLINES = {
@@ -103,7 +104,7 @@ function judgeOf({ provenance, usage }: Result): Part {
 }
 
 function factsCard({ run, result, status }: RunView): Html {
-  const { engine, models, benchmark } = result.provenance;
+  const { engine, models, settings = {} } = result.provenance;
   const flag = (text: string): Html => html`<span class="tag caution">${text}</span>`;
   const notTest = run.job.kind === "eval" && run.job.split !== "test";
   const unofficial = html`${flag(notTest ? "not an official test" : "experiment hold-out")} <small><a href="#record">why</a></small>`;
@@ -111,7 +112,7 @@ function factsCard({ run, result, status }: RunView): Html {
   const real = answered ? html`<span class="tag better">real</span>` : "none has answered yet";
   const paidFor = count(result.episodes.done - result.episodes.inherited, "episode");
   const budget = status.budget.usd !== null && `, of a budget of ${dollars(status.budget.usd)}`;
-  const notReference = benchmark.startsWith("tau2/") && !engine.reference;
+  const notReference = !engine.reference && !benchmarkKind(run.experiment.benchmark.source).isUnpublished;
   return html`<div class="card" id="facts">${pairs([
     ["Test", run.unofficial.length === 0 ? html`<span class="tag better">official</span>` : unofficial],
     ["Models", result.scripted ? flag("scripted") : real],
@@ -122,6 +123,7 @@ function factsCard({ run, result, status }: RunView): Html {
       "Engine",
       html`${engine.name} ${engine.version} ${notReference && html`<small>not the reference</small>`}`,
     ],
+    ...Object.entries(settings).map(([name, value]): [string, string] => [words(name), value]),
     ["Cost", html`<b>${dollars(result.cost_usd)}</b> <small>for ${paidFor}${budget}</small>`],
   ])}</div>`;
 }
