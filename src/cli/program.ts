@@ -43,6 +43,10 @@ function starting(command: Command): Command {
       .option("--plan", "print what would run and what it may cost, and start nothing")
       .option("--check-only", "prepare every component, and call no model")
       .option("--ping", "as --check-only, with one tiny request for each role")
+      .option(
+        "--check-replay",
+        "play your own agent's first turn twice, with writes refused, and show what differs",
+      )
       .option("--yes", "start a large run that has no budget without asking"),
   );
 }

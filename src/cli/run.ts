@@ -10,6 +10,7 @@ export interface RunOptions {
   plan?: boolean;
   checkOnly?: boolean;
   ping?: boolean;
+  checkReplay?: boolean;
   yes?: boolean;
   json?: boolean;
   detach?: boolean;

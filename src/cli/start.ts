@@ -28,7 +28,7 @@ async function confirmSize(prepared: Prepared): Promise<void> {
 /** Starts a prepared experiment, or with `--check-only` readies everything that starting it would. */
 export async function start(prepared: Prepared, options: RunOptions): Promise<number> {
   const { experiment, provider, layout } = prepared;
-  const checking = options.checkOnly || options.ping;
+  const checking = options.checkOnly || options.ping || options.checkReplay;
   if (!checking && !options.yes) await confirmSize(prepared);
   makeOutputFolder(experiment.run.outputDir);
 
@@ -43,6 +43,8 @@ export async function start(prepared: Prepared, options: RunOptions): Promise<nu
       if (checking) {
         tell(officialLine(draft.spec.unofficial, prepared.job));
         if (options.ping) await (await import("./ping.js")).ping(experiment);
+        if (options.checkReplay)
+          return (await import("./check-replay.js")).showReplayCheck(draft, benchmark, options.json);
         print(`Ready: ${sizes}`);
         return EXIT.done;
       }

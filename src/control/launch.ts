@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { accessSync, constants, existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { targetFor } from "../agents/registry.js";
 import { provenanceChanges, providerFor } from "../benchmarks/registry.js";
 import type { Benchmark, Host, Survey } from "../core/benchmark.js";
 import { InputError, messageOf } from "../core/errors.js";
@@ -144,7 +145,10 @@ export async function storeRun(store: Store, run: NewRun): Promise<Run> {
 
 /** Opens a stored run's benchmark on this host, and refuses one that would measure something else. */
 export async function reopenBenchmark(run: Run, experiment: Experiment, host: Host): Promise<Benchmark> {
-  if (host.purpose === "run") await readKeys(experiment);
+  if (host.purpose === "run") {
+    await readKeys(experiment);
+    await targetFor(experiment.agent).check?.(experiment.agent);
+  }
   const benchmark = await (await providerFor(experiment.benchmark.source)).open(experiment, host);
   const changes = provenanceChanges(run.provenance, benchmark.provenance);
   if (changes.length === 0) return benchmark;

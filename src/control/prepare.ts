@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { targetFor } from "../agents/registry.js";
 import { benchmarkKind, providerFor } from "../benchmarks/registry.js";
 import type { Benchmark, BenchmarkProvider, Host, Survey } from "../core/benchmark.js";
 import { InputError } from "../core/errors.js";
@@ -40,6 +41,7 @@ export async function prepare({ config, overrides, job }: Request, host: Host): 
     );
   }
   if (host.purpose !== "plan") await readKeys(experiment);
+  if (host.purpose !== "plan") await targetFor(experiment.agent).check?.(experiment.agent);
   const provider = await providerFor(experiment.benchmark.source);
   const survey = await provider.survey(experiment, host);
   return { experiment, job, notes, provider, survey, layout: layOut(SEAMS, experiment, survey, job) };

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { targetFor } from "../agents/registry.js";
 import { benchmarkKind } from "../benchmarks/registry.js";
 import { InputError } from "../core/errors.js";
 import type { Experiment } from "../core/experiment.js";
@@ -36,5 +37,6 @@ export function relocate(experiment: Experiment, map: PathMap): Experiment {
   };
   const { benchmark } = experiment;
   const source = benchmarkKind(benchmark.source).relocate(benchmark.source, { required, optional });
-  return { ...experiment, benchmark: { ...benchmark, source } };
+  const agent = targetFor(experiment.agent).relocate?.(experiment.agent, map) ?? experiment.agent;
+  return { ...experiment, agent, benchmark: { ...benchmark, source } };
 }

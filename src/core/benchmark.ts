@@ -53,6 +53,8 @@ export interface Scene {
   seed: number;
   /** The task's own value for a `{{placeholder}}` of the instruction, if it has one. */
   fact?(name: string): string | undefined;
+  /** A live world, which an agent with tools of its own can reach without Pawl. */
+  world?: { name: string; hasUnrecordedChanges(): Promise<boolean> };
 }
 
 export interface Verdict {

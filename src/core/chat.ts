@@ -30,6 +30,14 @@ export interface ChatRequest {
   seed?: number;
 }
 
+/** A request that an agent wrote itself, in the API of `agent.llm`. */
+export interface RelayedRequest {
+  body: Record<string, unknown>;
+  headers: Record<string, string>;
+  /** The trial's. */
+  seed?: number;
+}
+
 export interface Tokens {
   prompt: number;
   completion: number;
@@ -63,6 +71,8 @@ export interface Reply extends Billed {
   finishReason: string | null;
   /** The endpoint declared itself scripted, with `SCRIPTED_FINGERPRINT`. */
   scripted: boolean;
+  /** For a relayed request: the provider's whole reply, as JSON. */
+  body?: string;
 }
 
 /** What a journal keeps of a model call. An overflow is an answer: asking again would not change it. */
@@ -105,5 +115,7 @@ export interface Gateway {
   wire(role: Role, request: ChatRequest): string;
   /** `ms` is the waking time of the send that was answered, without any wait before it. */
   send(role: Role, request: ChatRequest, hooks: CallHooks): Promise<{ answer: Answer; ms: number }>;
+  /** As `send`, for a request that the Target wrote itself. */
+  relay(request: RelayedRequest, hooks: CallHooks): Promise<{ answer: Answer; ms: number }>;
   close(): Promise<void>;
 }

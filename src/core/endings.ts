@@ -1,3 +1,4 @@
+import { HoldError } from "./hold.js";
 import type { Termination } from "./outcome.js";
 
 /**
@@ -12,7 +13,7 @@ export class EpisodeEnded extends Error {
   constructor(
     readonly termination: Extract<
       Termination,
-      "protocol_fault" | "context_overflow" | "task_timeout" | "simulator_fault" | "judge_fault"
+      "protocol_fault" | "context_overflow" | "max_steps" | "task_timeout" | "simulator_fault" | "judge_fault"
     >,
     message: string,
   ) {
@@ -30,3 +31,11 @@ export class PlayAgain extends Error {
 export class RestartEpisode extends Error {
   override readonly name = "RestartEpisode";
 }
+
+/** The agent cannot be brought back to where its conversation stood. The episode needs a fresh world. */
+export class Diverged extends Error {
+  override readonly name = "Diverged";
+}
+
+/** A hold after which the episode must not go on from its journal, since that was made by the wrong agent. */
+export class RestartAfterHold extends HoldError {}

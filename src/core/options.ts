@@ -18,6 +18,8 @@ export interface Options<Settings, Keys extends z.ZodRawShape = z.ZodRawShape> {
   asFile(settings: Settings): Record<string, unknown>;
   /** The keys that have no bearing on a score, which `pawl resume` may change. Default none. */
   amendable?: readonly string[];
+  /** The keys that may hold a secret. Their `${VAR}` is kept as written, for `experiment/secret-variables.ts` to read. */
+  unexpanded?: readonly string[];
 }
 
 /** Infers the types of `resolve` and `asFile` from `keys`. */

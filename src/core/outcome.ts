@@ -1,4 +1,4 @@
-import type { ToolSchema } from "./chat.js";
+import type { Reply, ToolSchema } from "./chat.js";
 import type { Turn } from "./transcript.js";
 
 export type Termination =
@@ -45,6 +45,15 @@ export interface Briefing {
   tools: ToolSchema[];
 }
 
+/** A model call that an agent with a loop of its own made. */
+export interface AgentModelCall extends Pick<Reply, "text" | "calls" | "tokens" | "costUsd"> {
+  /** The place in the transcript of the message that it led to; the transcript's length if it led to none. */
+  turn: number;
+  /** Its number in the journal, which has the provider's whole reply. */
+  step: number;
+  ms: number;
+}
+
 export interface Outcome {
   /** Null is unscored. */
   reward: number | null;
@@ -52,6 +61,8 @@ export interface Outcome {
   /** Why it ended, when it did not end normally. */
   reason: string | null;
   transcript: Turn[];
+  /** Only for the Targets `http` and `command`. */
+  modelCalls?: AgentModelCall[];
   checks: Check[];
   /** What only the benchmark can see. Pawl adds the labels that follow from the termination. */
   labels: Label[];
@@ -72,3 +83,12 @@ export function passed(reward: number | null): boolean {
 
 /** Mean rewards by candidate, then by task. Candidates are in the order proposed, the baseline first. */
 export type Means = ReadonlyMap<string, ReadonlyMap<string, number>>;
+
+/** How the name of a guard's check begins. */
+export const GUARD = "guard: ";
+
+/** A guard that calls could go around has not passed. One that blocked a call has still failed. */
+export function withGuardsUnchecked(outcome: Outcome, why: string): Outcome {
+  const checks = outcome.checks.filter(({ name, passed }) => !passed || !name.startsWith(GUARD));
+  return { ...outcome, checks, unchecked: [...outcome.unchecked, `the guards, because ${why}`] };
+}

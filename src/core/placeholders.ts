@@ -9,3 +9,8 @@ export function placeholdersIn(text: string): string[] {
 export function fillPlaceholders(text: string, valueFor: (name: string) => string | undefined): string {
   return text.replace(PLACEHOLDER, (whole, name: string) => valueFor(name) ?? whole);
 }
+
+/** The text before, between and after the placeholders: one more piece than there are placeholders. */
+export function aroundPlaceholders(text: string): string[] {
+  return text.split(PLACEHOLDER).filter((_, index) => index % 2 === 0);
+}

@@ -1,25 +1,92 @@
-import type { Scene } from "./benchmark.js";
-import type { Answer, ChatRequest } from "./chat.js";
+import type { Benchmark, Scene } from "./benchmark.js";
+import type { Answer, ChatRequest, RelayedRequest, ToolCall } from "./chat.js";
+import type { EpisodeEnded } from "./endings.js";
 import type { Agent, Experiment } from "./experiment.js";
 import type { Parts } from "./optimiser.js";
 import type { Options } from "./options.js";
+import type { Outcome } from "./outcome.js";
 import type { Message } from "./transcript.js";
+
+export type Call = Omit<ToolCall, "id">;
+
+/** What an agent with a loop of its own does next, as far as the benchmark is concerned. */
+export type Move = { call: Call } | { text: string } | { ended: EpisodeEnded["termination"]; reason: string };
+
+/** What is kept beside the answer to such an agent's model request. */
+export interface ModelCallNote {
+  /** How many turns the agent had finished, and how many moves it had made. */
+  turn: number;
+  move: number;
+  /** The request held the candidate's instruction. */
+  carries: boolean;
+  /** The agent had been in touch with the tools that Pawl serves. */
+  usedMcp: boolean;
+  /** What the request told the model of calls that Pawl had not served. */
+  ownResults: [callId: string, result: string][];
+}
+
+export interface ModelCall extends ModelCallNote {
+  /** Its number in the journal. */
+  step: number;
+  /** The digest by which the same request is known again. */
+  identity: string;
+  answer: Answer;
+  ms: number;
+}
+
+/** The journal, for an agent that has a loop of its own and may make several calls at once. */
+export interface OwnLoop {
+  /** An earlier attempt recorded steps. */
+  resumed: boolean;
+  /** The next move: from the journal if it has one for this `situation`, or else from `take`. */
+  move(situation: string, take: () => Promise<{ move: Move; ms: number }>): Promise<Move>;
+  /** Sends a request of the agent's to `agent.llm`, and stores the answer. It may overlap any other step. */
+  relay(identity: string, request: RelayedRequest, note: ModelCallNote): Promise<ModelCall>;
+  /** Those stored so far, by this attempt and earlier ones. */
+  modelCalls(): readonly ModelCall[];
+  noteRetry(cause: string): Promise<void>;
+}
 
 /** One episode, as a Target is handed it. */
 export interface TargetEpisode {
+  /** A `replay` has only the journal. A `check` is `--check-replay`, and stores nothing. */
+  purpose: "run" | "replay" | "check";
   experiment: Experiment;
+  /** Unique to the run. */
+  nonce: string;
+  /** Unique to the run, the episode and its restart. */
+  key: string;
   taskId: string;
+  /** How many episodes the run's first evaluation has. */
+  firstEpisodes?: number;
+  worlds: Benchmark["worlds"];
+  /** Aborts when the worker stops. */
+  signal: AbortSignal;
   /** The candidate. Its tool descriptions are already in each scene's tools. */
   parts: Parts;
   baseline: Parts;
   /** One call of `agent.llm`, through the journal. Make them one at a time. */
   ask(request: ChatRequest): Promise<Answer>;
+  loop: OwnLoop;
+}
+
+/** How two drives of one turn compare. */
+export interface ReplayReport {
+  modelCalls: number;
+  differences: string[];
+  warnings: string[];
 }
 
 /** A Target in one attempt at one episode. */
 export interface Player {
   /** The agent's next message. Throws `EpisodeEnded` for a fault of the agent's that scores 0. */
   reply(scene: Scene): Promise<Message>;
+  /** Ends its work, however the attempt ended. Nothing is journalled once this has resolved. */
+  close?(): Promise<void>;
+  /** Adds what the benchmark could not see. It runs after `close`. */
+  finish?(outcome: Outcome): Outcome;
+  /** Drives the first turn again, once that has ended. Only for an agent that may behave differently then. */
+  checkReplay?(): Promise<ReplayReport>;
 }
 
 /** A Target's part of a result's provenance, under the result's own names. */
@@ -35,5 +102,11 @@ export interface Target<Settings = object> {
   /** Its own keys in the `agent` block. It adds their settings to `Agent`. */
   options: Options<Settings>;
   provenance(agent: Agent & Settings): TargetProvenance;
+  /** What the plan says of a promise that cannot be kept in full for it. */
+  note?: string;
+  /** Its settings with another host's paths. */
+  relocate?(agent: Agent & Settings, pathHere: (path: string) => string): Agent;
+  /** Throws `InputError` if it cannot be run on this host. It starts nothing. */
+  check?(agent: Agent & Settings): Promise<void>;
   begin(agent: Agent & Settings, episode: TargetEpisode): Promise<Player>;
 }

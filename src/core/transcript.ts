@@ -16,6 +16,8 @@ export interface ToolResult {
   result: string;
   error: boolean;
   write: boolean;
+  /** The agent made this call itself, and Pawl knows of it only from the model traffic. */
+  direct?: true;
 }
 
 export type Turn = Message | ToolResult;

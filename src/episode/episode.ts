@@ -1,17 +1,19 @@
 import { targetFor } from "../agents/registry.js";
 import type { Episode, LiveWrite, Scene } from "../core/benchmark.js";
-import type { Answer, Ask, ChatRequest } from "../core/chat.js";
+import type { Answer, Ask, ChatRequest, RelayedRequest } from "../core/chat.js";
 import { digest } from "../core/digest.js";
 import { EpisodeEnded } from "../core/endings.js";
-import type { Experiment, Role } from "../core/experiment.js";
+import type { Role } from "../core/experiment.js";
 import { HoldError } from "../core/hold.js";
 import type { Parts } from "../core/optimiser.js";
 import type { Outcome } from "../core/outcome.js";
 import { describedTools, unknownTool } from "../core/parts.js";
+import type { ModelCallNote, Move, Player, TargetEpisode } from "../core/target.js";
 import type { EpisodeRecord } from "../store/episodes.js";
 import type { Step } from "../store/journals.js";
 import type { Journal, Slot } from "./journal.js";
 import { judgeVerdicts } from "./judge.js";
+import { createOwnLoop } from "./own-loop.js";
 import { withOwnReasoning } from "./pass-back.js";
 import { simulatorReply } from "./simulator.js";
 import { judgeYesOrNo } from "./yes-or-no.js";
@@ -23,16 +25,16 @@ const ASKS = 3;
 export interface Recorder {
   wire(role: Role, request: ChatRequest): string;
   ask(slot: Slot, role: Role, request: ChatRequest): Promise<Step>;
+  relay(slot: Slot, request: RelayedRequest, note: ModelCallNote): Promise<Step>;
+  move(slot: Slot, take: () => Promise<{ move: Move; ms: number }>): Promise<Step>;
+  noteRetry(cause: string): Promise<void>;
   sandbox(slot: Slot, result: string): Promise<Step>;
   read(slot: Slot, perform: () => Promise<string>): Promise<Step>;
   write(slot: Slot, write: LiveWrite, key: string): Promise<Step>;
 }
 
-export interface EpisodeSetting {
-  experiment: Experiment;
+export interface EpisodeSetting extends Omit<TargetEpisode, "key" | "taskId" | "ask" | "loop"> {
   record: Pick<EpisodeRecord, "id" | "task" | "trial" | "reopened">;
-  parts: Parts;
-  baseline: Parts;
   /** The `nonce` of the run that plays the episode, or first played it. */
   nonce: string;
   restart: number;
@@ -61,7 +63,7 @@ export async function withEpisode(
   setting: EpisodeSetting,
   journal: Journal,
   recorder: Recorder,
-  play: (episode: Episode) => Promise<Outcome>,
+  play: (episode: Episode, player: Player) => Promise<Outcome>,
 ): Promise<Outcome> {
   const { experiment, record, parts, baseline } = setting;
   const key = digest(`${setting.nonce}/${record.id}/${setting.restart}`).slice(0, 24);
@@ -88,10 +90,10 @@ export async function withEpisode(
   ): Promise<string> => JSON.parse(await journal.step(kind, requestText(request), take));
 
   const player = await targetFor(experiment.agent).begin(experiment.agent, {
-    experiment,
+    ...setting,
+    key,
     taskId: record.task,
-    parts,
-    baseline,
+    loop: createOwnLoop(journal, recorder, checkTime),
     ask: (request) => askInTime("target", request),
   });
 
@@ -117,7 +119,8 @@ export async function withEpisode(
     spend: (ms) => journal.spend(ms),
     beforeGoingOn: (check) => journal.beforeGoingOn(check),
   };
-  return play(episode);
+  const outcome = await play(episode, player).finally(() => player.close?.());
+  return player.finish?.(outcome) ?? outcome;
 }
 
 /** A tool call as a step digests it and a send stores it. */

@@ -10,6 +10,9 @@ export class JournalMismatch extends Error {
 /** A step that the journal does not have yet. `ms` is the engine's time since the step before. */
 export type Slot = Omit<Step, "restart" | "reply">;
 
+/** An agent's own model calls overlap its other steps, so they are numbered apart, from here. */
+export const FIRST_UNORDERED = 1_000_000;
+
 /** Answers an episode's steps from the record until that runs out, and then takes new ones. */
 export class Journal {
   #position = 0;
@@ -17,9 +20,16 @@ export class Journal {
   #engineMs = 0;
   #check: (() => Promise<void>) | null = null;
   readonly #recorded: readonly Step[];
+  /** The recorded steps that may be asked for in any order, or not at all. */
+  readonly unordered: readonly Step[];
+  readonly resumed: boolean;
+  #nextUnordered: number;
 
   constructor(recorded: readonly Step[]) {
-    this.#recorded = recorded;
+    this.#recorded = recorded.filter(({ number }) => number < FIRST_UNORDERED);
+    this.unordered = recorded.filter(({ number }) => number >= FIRST_UNORDERED);
+    this.resumed = recorded.length > 0;
+    this.#nextUnordered = Math.max(FIRST_UNORDERED, ...this.unordered.map(({ number }) => number + 1));
   }
 
   /** The time of the steps so far, as first recorded, so it is the same on every attempt. */
@@ -47,6 +57,10 @@ export class Journal {
     this.#position += 1;
     this.#elapsedMs += step.ms;
     return step.reply;
+  }
+
+  unorderedSlot(kind: StepKind, requestDigest: string): Slot {
+    return { number: this.#nextUnordered++, kind, request_digest: requestDigest, ms: 0 };
   }
 
   /** Reports that the step just taken gave another result than the recorded one. */

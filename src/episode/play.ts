@@ -1,6 +1,6 @@
 import type { Benchmark } from "../core/benchmark.js";
 import { digest } from "../core/digest.js";
-import { PlayAgain, RestartEpisode } from "../core/endings.js";
+import { Diverged, PlayAgain, RestartAfterHold, RestartEpisode } from "../core/endings.js";
 import { messageOf } from "../core/errors.js";
 import { type Hold, HoldError } from "../core/hold.js";
 import { BASELINE } from "../core/optimiser.js";
@@ -10,9 +10,10 @@ import { partsFor } from "../store/candidates.js";
 import { addOutcome, type EpisodeRecord, findEpisode, IDLE, updateEpisode } from "../store/episodes.js";
 import { addEvent } from "../store/events.js";
 import { ClaimLost, journalDigest, readJournal, restartJournal } from "../store/journals.js";
+import type { Run } from "../store/runs.js";
 import { type Attempt, Stopped, StoreFailure, type WorkerContext, withAttempt } from "./attempt.js";
 import { withBriefing } from "./briefing.js";
-import { withEpisode } from "./episode.js";
+import { type EpisodeSetting, withEpisode } from "./episode.js";
 import { Journal, JournalMismatch } from "./journal.js";
 import { createRecorder } from "./recorder.js";
 import { labelled, summarise } from "./summary.js";
@@ -52,6 +53,13 @@ async function keepOutcome(attempt: Attempt, played: Outcome, unreadableVerdicts
   });
 }
 
+function firstEpisodes({ job, splits, experiment }: Run): number {
+  const split = job.kind === "run" ? "train" : job.split;
+  return (
+    (split === "all" ? Object.values(splits).flat() : splits[split]).length * experiment.benchmark.trials
+  );
+}
+
 /** Runs the episode from the top, answered from its journal for as long as that lasts. */
 async function play(attempt: Attempt, benchmark: Benchmark, record: EpisodeRecord): Promise<void> {
   const { runId, restart } = attempt.claim;
@@ -60,7 +68,11 @@ async function play(attempt: Attempt, benchmark: Benchmark, record: EpisodeRecor
   const candidate = await attempt.query((store) => partsFor(store, runId, record.candidate));
   const journal = new Journal(before.steps.filter((step) => step.restart === restart));
   let unreadableVerdicts = 0;
-  const setting = {
+  const setting: EpisodeSetting = {
+    purpose: "run",
+    firstEpisodes: firstEpisodes(run),
+    worlds: benchmark.worlds,
+    signal: attempt.context.signal,
     experiment: run.experiment,
     record,
     ...candidate,
@@ -83,7 +95,7 @@ async function play(attempt: Attempt, benchmark: Benchmark, record: EpisodeRecor
 
 function holdFor(error: unknown): Hold {
   if (error instanceof HoldError) return error.hold;
-  if (error instanceof JournalMismatch || error instanceof RestartEpisode) {
+  if (error instanceof JournalMismatch || error instanceof RestartEpisode || error instanceof Diverged) {
     return {
       cause: "journal_mismatch",
       scope: "episode",
@@ -113,7 +125,15 @@ async function recover(
     await attempt.noteRetry(error.message);
     return null;
   }
-  if (error instanceof RestartEpisode && may.playAgain) {
+  if (error instanceof RestartAfterHold) {
+    await attempt.record((store) => restartJournal(store, claim, error.message));
+    return error.hold;
+  }
+  if (error instanceof Diverged) {
+    const event = { kind: "divergence", journal: claim.journal, cause: error.message } as const;
+    await attempt.record((store) => addEvent(store, claim.runId, event));
+  }
+  if ((error instanceof RestartEpisode || error instanceof Diverged) && may.playAgain) {
     await attempt.record((store) => restartJournal(store, claim, error.message));
     return null;
   }
@@ -155,8 +175,11 @@ export async function playEpisode(
         else await leaveUnscored(attempt, record.leftUnscored);
         return "done";
       } catch (error) {
+        const needsWorld = error instanceof RestartEpisode || error instanceof Diverged;
+        // A shared world still holds what the agent did, so there is no fresh one to begin again in.
+        const hasWorld = !(error instanceof Diverged && benchmark.worlds === "shared");
         const hold = await recover(attempt, error, {
-          playAgain: error instanceof RestartEpisode ? restarts++ === 0 : plays < MOST_PLAYS,
+          playAgain: needsWorld ? hasWorld && restarts++ === 0 : plays < MOST_PLAYS,
           // A live episode that was reopened has cleaned up its world, so it can only begin again.
           restartOnMismatch: benchmark.worlds === "sandbox" || record.reopened > 0,
         });

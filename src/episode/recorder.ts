@@ -1,4 +1,4 @@
-import type { ChatRequest, Estimate, Gateway } from "../core/chat.js";
+import type { CallHooks, Estimate, Gateway } from "../core/chat.js";
 import { awakeMs } from "../core/clock.js";
 import { digest } from "../core/digest.js";
 import type { Role } from "../core/experiment.js";
@@ -46,39 +46,55 @@ export function createRecorder(
     throw new JournalMismatch(`step ${slot.number} is not the write that an earlier attempt began`);
   }
 
+  /** A model call within the budget. `beside` is stored with its answer. */
+  async function call(
+    slot: Slot,
+    role: Role,
+    send: (hooks: CallHooks) => ReturnType<Gateway["send"]>,
+    beside = {},
+  ) {
+    earlierSend(slot);
+    let reserved: Estimate = { tokens: 0, usd: 0 };
+    let land = (): void => {};
+    try {
+      const { answer, ms } = await send({
+        signal: attempt.context.signal,
+        async reserve(estimate) {
+          land();
+          land = await reserveCall(attempt, role, estimate);
+          reserved = estimate;
+        },
+        async refund() {
+          await attempt.record((store) => addUsage(store, runId, role, refund(reserved)));
+          reserved = { tokens: 0, usd: 0 };
+        },
+        retrying(cause) {
+          land();
+          return attempt.noteRetry(cause);
+        },
+        changed: (change) =>
+          attempt.record((store) => addEvent(store, runId, { kind: "request_changed", role, change })),
+        mustFit: isBaseline && role === "target" && !kindsTaken.has(role),
+      });
+      return await keep(slot, { ...answer, ...beside }, ms, (store) =>
+        addUsage(store, runId, role, settlement(reserved, answer)),
+      );
+    } finally {
+      land();
+    }
+  }
+
   return {
     wire: (role, request) => gateway.wire(role, request),
+    noteRetry: (cause) => attempt.noteRetry(cause),
+    ask: (slot, role, request) => call(slot, role, (hooks) => gateway.send(role, request, hooks)),
+    relay: (slot, request, note) => call(slot, "target", (hooks) => gateway.relay(request, hooks), { note }),
 
-    async ask(slot: Slot, role: Role, request: ChatRequest) {
+    async move(slot, take) {
       earlierSend(slot);
-      let reserved: Estimate = { tokens: 0, usd: 0 };
-      let land = (): void => {};
-      try {
-        const { answer, ms } = await gateway.send(role, request, {
-          signal: attempt.context.signal,
-          async reserve(estimate) {
-            land();
-            land = await reserveCall(attempt, role, estimate);
-            reserved = estimate;
-          },
-          async refund() {
-            await attempt.record((store) => addUsage(store, runId, role, refund(reserved)));
-            reserved = { tokens: 0, usd: 0 };
-          },
-          retrying(cause) {
-            land();
-            return attempt.noteRetry(cause);
-          },
-          changed: (change) =>
-            attempt.record((store) => addEvent(store, runId, { kind: "request_changed", role, change })),
-          mustFit: isBaseline && role === "target" && !kindsTaken.has(role),
-        });
-        return await keep(slot, answer, ms, (store) =>
-          addUsage(store, runId, role, settlement(reserved, answer)),
-        );
-      } finally {
-        land();
-      }
+      await attempt.checkIn();
+      const { move, ms } = await take();
+      return keep(slot, move, ms);
     },
 
     sandbox: (slot, result) => keep(slot, result, 0),

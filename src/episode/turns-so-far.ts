@@ -1,9 +1,16 @@
 import type { ToolRequest } from "../core/benchmark.js";
 import type { Answer } from "../core/chat.js";
+import type { Move } from "../core/target.js";
 import type { Message, Turn } from "../core/transcript.js";
 import type { JournalRecord, Step } from "../store/journals.js";
+import { FIRST_UNORDERED } from "./journal.js";
 
 function messageOf({ kind, reply }: Step): Message | null {
+  if (kind === "agent") {
+    const move: Move = JSON.parse(reply);
+    if ("call" in move) return { from: "agent", text: null, calls: [{ id: "", ...move.call }] };
+    return "text" in move ? { from: "agent", text: move.text, calls: [] } : null;
+  }
   const answer: Answer = JSON.parse(reply);
   if (answer.kind !== "reply" || (kind !== "target" && kind !== "simulator")) return null;
   return { from: kind === "target" ? "agent" : "customer", text: answer.text, calls: answer.calls };
@@ -17,7 +24,7 @@ export function turnsSoFar({ steps, sends }: JournalRecord): Turn[] {
   const restart = steps.at(-1)?.restart;
   const turns: Turn[] = [];
   let last: Message | null = null;
-  for (const step of steps.filter((each) => each.restart === restart)) {
+  for (const step of steps.filter((each) => each.restart === restart && each.number < FIRST_UNORDERED)) {
     if (step.kind !== "sandbox" && step.kind !== "read" && step.kind !== "write") {
       last = messageOf(step);
       if (last) turns.push(last);

@@ -135,7 +135,9 @@ export class Draft {
   }
 
   expandVariables(): void {
+    const secret = Object.values(this.seams.agent).flatMap(({ options }) => options.unexpanded ?? []);
     const expanded = (value: unknown, path: KeyPath): unknown => {
+      if (secret.some((key) => startsWith(path, ["agent", key]))) return value;
       if (Array.isArray(value)) return value.map((item) => expanded(item, path) ?? item);
       if (typeof value !== "string" || (this.base.stored && !this.overriddenBy(path))) return value;
       const { text, unset } = expand(value, this.env);

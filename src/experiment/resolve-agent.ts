@@ -49,9 +49,11 @@ export async function resolveAgent(draft: Draft, given: Settings["agent"]): Prom
   const { name = defaultName(draft.seams.agent), parts, tool_descriptions: toolDescriptions } = given;
   refuseForeignKeys(draft, "agent", name);
   checkPartNames(draft, Object.keys(parts ?? {}));
+  const { options, note } = entryOf(draft.seams.agent, name);
+  if (note) draft.notes.push(note);
   return {
     name,
-    ...(resolveOptions(draft, "agent", entryOf(draft.seams.agent, name).options, given) as OwnSettings),
+    ...(resolveOptions(draft, "agent", options, given) as OwnSettings),
     instruction: await baselineOf(draft, given),
     ...(parts && { parts }),
     ...(toolDescriptions && { toolDescriptions }),

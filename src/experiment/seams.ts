@@ -2,6 +2,7 @@ import type { BenchmarkKind } from "../core/benchmark.js";
 import type { Experiment } from "../core/experiment.js";
 import type { Optimiser } from "../core/optimiser.js";
 import { entryOf, type Options } from "../core/options.js";
+import type { Target } from "../core/target.js";
 import type { Draft } from "./draft.js";
 import { valueAt } from "./schema-problems.js";
 
@@ -10,7 +11,7 @@ type Registry<Entry = { options: Options<object> }> = Readonly<Record<string, En
 /** The three registries, by the block of the file that each serves. The first of each is its default. */
 export interface Seams {
   algorithm: Registry<Optimiser>;
-  agent: Registry;
+  agent: Registry<Target>;
   benchmark: Registry<BenchmarkKind>;
 }
 

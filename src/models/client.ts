@@ -1,4 +1,5 @@
-import type { Answer, CallHooks, ChatRequest } from "../core/chat.js";
+import type { Answer, CallHooks, ChatRequest, RelayedRequest } from "../core/chat.js";
+import { digest } from "../core/digest.js";
 import type { JsonObject } from "../core/json.js";
 import type { Rules } from "../core/rules.js";
 import { apiOf } from "./apis/index.js";
@@ -6,6 +7,7 @@ import { Blame } from "./blame.js";
 import { createCacheGate } from "./cache-gate.js";
 import { adaptationFor, changeOf, type Dialect, inDialect } from "./dialect.js";
 import { endpointName, promptsAreCut } from "./holds.js";
+import { relayedBody } from "./relayed.js";
 import { replyOf } from "./reply.js";
 import { type Answered, createSender, type Refused, type SenderOptions } from "./sender.js";
 import { withSafeNames } from "./tool-names.js";
@@ -48,6 +50,23 @@ export function createModelClient(options: SenderOptions & { rules: Rules }) {
     return { answer: replyOf(sent, { role, request, rules, scrub: scrub.reply, realName }), ms: sent.ms };
   }
 
+  /** Nothing of the request is adapted, and the reply is kept whole: the agent reads it. */
+  async function relay(given: RelayedRequest, hooks: CallHooks): Promise<{ answer: Answer; ms: number }> {
+    const body = relayedBody(settings, given);
+    const sent = await sendBody(body, hooks, given.headers);
+    if ("fault" in sent) return { answer: await blame.answerTo(sent, digest(body), hooks), ms: sent.ms };
+    const asWritten = { ...rules, readsModelMarkup: false };
+    const context = {
+      role,
+      request: { messages: [] },
+      rules: asWritten,
+      scrub: scrub.reply,
+      realName: String,
+    };
+    const { passBack: _, ...reply } = replyOf(sent, context);
+    return { answer: { ...reply, body: scrub.reply(sent.body) }, ms: sent.ms };
+  }
+
   /** Sends again in another form for as long as a refusal asks for one that Pawl may give. */
   async function sendInDialect(request: ChatRequest, hooks: CallHooks): Promise<Answered | Refused> {
     for (let dialect = { ...learned }; ; ) {
@@ -67,9 +86,9 @@ export function createModelClient(options: SenderOptions & { rules: Rules }) {
   }
 
   /** Sends a finished body in the role's API, with its limits, retries and cost. */
-  async function sendBody(body: string, hooks: CallHooks): Promise<Answered | Refused> {
+  async function sendBody(body: string, hooks: CallHooks, headers = {}): Promise<Answered | Refused> {
     blame.inFlight++;
-    const sent = await sender.send(body, hooks).finally(() => blame.inFlight--);
+    const sent = await sender.send(body, hooks, headers).finally(() => blame.inFlight--);
     if (!("fault" in sent)) blame.noteAnswer();
     return sent;
   }
@@ -90,5 +109,5 @@ export function createModelClient(options: SenderOptions & { rules: Rules }) {
     reported.add(change);
   }
 
-  return { send, close: sender.close };
+  return { send, relay, close: sender.close };
 }

@@ -53,6 +53,7 @@ export function createGateway({
   return {
     wire: (role, request) => wireForm(models[role] ?? missing(role), request),
     send: async (role, request, hooks) => (clients.get(role) ?? missing(role)).send(request, hooks),
+    relay: async (request, hooks) => (clients.get("target") ?? missing("target")).relay(request, hooks),
     async close() {
       closing.abort(new Error("The model gateway was closed."));
       await Promise.all([...clients.values()].map((client) => client.close()));

@@ -56,12 +56,16 @@ export function createSender({ role, settings, key, outageSeconds, limiter, scru
   /** When the latest request that got a reply was sent. */
   let answeredSendAt = -Infinity;
 
-  async function send(body: string, hooks: CallHooks): Promise<Answered | Refused> {
+  async function send(
+    body: string,
+    hooks: CallHooks,
+    headers: Record<string, string>,
+  ): Promise<Answered | Refused> {
     let failingSince: number | undefined;
     for (let failures = 0; ; failures++) {
       const backOffMs =
         Math.min(FIRST_BACK_OFF_MS * 2 ** failures, LONGEST_BACK_OFF_MS) * (1 - Math.random() / 4);
-      const sent = await sendOnce(body, hooks, backOffMs);
+      const sent = await sendOnce(body, headers, hooks, backOffMs);
       if (!("fault" in sent) || !["passing", "busy"].includes(sent.fault.means)) return sent;
 
       const { means, said, free, retryAfterMs: askedMs = 0 } = sent.fault;
@@ -87,7 +91,12 @@ export function createSender({ role, settings, key, outageSeconds, limiter, scru
     }
   }
 
-  async function sendOnce(body: string, hooks: CallHooks, backOffMs: number): Promise<Answered | Refused> {
+  async function sendOnce(
+    body: string,
+    headers: Record<string, string>,
+    hooks: CallHooks,
+    backOffMs: number,
+  ): Promise<Answered | Refused> {
     tariff ??= tariffOf(settings);
     const [rates] = await Promise.all([tariff, transport.ready()]);
     const estimate = estimateOf(body, settings, rates);
@@ -98,7 +107,7 @@ export function createSender({ role, settings, key, outageSeconds, limiter, scru
     try {
       await hooks.reserve(estimate);
       const start = awakeMs();
-      const sent = read(await transport.post(body), rates, start);
+      const sent = read(await transport.post(body, headers), rates, start);
       const tokens = sent.billed?.tokens;
       if (!("fault" in sent && sent.fault.free))
         spent = tokens ? tokens.prompt + tokens.completion : estimate.tokens;

@@ -17,7 +17,8 @@ export type Exchange =
 export interface Transport {
   /** Resolves once `post` can send without delay. */
   ready(): Promise<Post>;
-  post(body: string): Promise<Exchange>;
+  /** `extra` are headers for this request alone. The role's own win. */
+  post(body: string, extra?: Record<string, string>): Promise<Exchange>;
   /** Ends the requests in flight. */
   close(): Promise<void>;
 }
@@ -83,7 +84,7 @@ export function createTransport(settings: ModelSettings, key: string): Transport
 
   return {
     ready,
-    async post(body) {
+    async post(body, extra) {
       const post = await ready();
       // The SDK makes the request, and Pawl reads the answer: an SDK would round long numbers, and drop
       // an error's body unless it has its maker's shape.
@@ -92,7 +93,7 @@ export function createTransport(settings: ModelSettings, key: string): Transport
         exchange = await exchangeWith(new URL(String(url)), init);
         return new Response();
       };
-      return post({ baseUrl, key, apiVersion, headers, fetch }, body).then(
+      return post({ baseUrl, key, apiVersion, headers: { ...extra, ...headers }, fetch }, body).then(
         () => exchange,
         (error: unknown) => ({ kind: "lost", error }),
       );

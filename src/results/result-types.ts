@@ -220,7 +220,15 @@ export interface Result {
   /** These four tell how the run went, not what it measured. */
   times: { created_at: string; frozen_at: string | null; finished_at: string | null };
   endpoints: Partial<Record<Role, string>>;
-  incidents: { unanswered_calls: number; retries: number; restarts: number; crashes: number; holds: number };
+  incidents: {
+    unanswered_calls: number;
+    retries: number;
+    restarts: number;
+    crashes: number;
+    holds: number;
+    /** How often an agent of the user's own could not be brought back to where its conversation stood. */
+    divergences: number;
+  };
   /** People's rulings, and the settings that they changed on `resume`. */
   decisions: ({ at: string } & ((Decision & { by: string }) | { kind: "amended"; changes: string[] }))[];
 }

@@ -98,8 +98,15 @@ async function readFindings(
 }
 
 async function readIncidents(store: Store, runId: string, calls: number): Promise<Result["incidents"]> {
-  const { retry = 0, restart = 0, crash = 0, hold = 0 } = await countEvents(store, runId);
-  return { unanswered_calls: calls, retries: retry, restarts: restart, crashes: crash, holds: hold };
+  const { retry = 0, restart = 0, crash = 0, hold = 0, divergence = 0 } = await countEvents(store, runId);
+  return {
+    unanswered_calls: calls,
+    retries: retry,
+    restarts: restart,
+    crashes: crash,
+    holds: hold,
+    divergences: divergence,
+  };
 }
 
 /** A run's result as far as it is known, from the store alone. `status` overrides the stored state. */

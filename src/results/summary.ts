@@ -86,6 +86,11 @@ function costLines({ kind, usage, cost_usd, episodes, incidents }: Result, score
   const anyKnown = used.some((role) => usage[role].cost_usd !== null);
   const paidFor = count(episodes.done - episodes.inherited, "episode");
   const lines = [`Cost: ${dollars(cost_usd)} for ${paidFor}${anyKnown ? ` (${roles})` : ""}.`];
+  if (incidents.divergences > 0) {
+    lines.push(
+      `The agent could not be driven again from its journal ${count(incidents.divergences, "time")}. --check-replay may show why.`,
+    );
+  }
   if (incidents.unanswered_calls > 0) {
     lines.push(`${count(incidents.unanswered_calls, "call")} got no answer, and may have been billed too.`);
   }

@@ -19,6 +19,7 @@ export type RunEvent =
   | { kind: "retry"; journal: string; cause: string }
   | { kind: "request_changed"; role: Role; change: string }
   | { kind: "restart"; journal: string; cause: string }
+  | { kind: "divergence"; journal: string; cause: string }
   | { kind: "hold"; episode: string | null; hold: Hold }
   | { kind: "paused" }
   | { kind: "amended"; changes: string[] }

@@ -131,7 +131,7 @@ export interface JournalsTable {
   restarted_itself: Generated<number>;
 }
 
-export type StepKind = Role | "sandbox" | "read" | "write";
+export type StepKind = Role | "agent" | "sandbox" | "read" | "write";
 
 export interface StepsTable {
   run_id: string;

@@ -176,8 +176,20 @@ test("a replay gives the same outcome from the journal, with the server and its 
 
   const replay = await mcp.open(rig.experiment, { ...host, purpose: "replay" });
   const refuse = () => Promise.reject(new Error("A replay took a new step."));
-  const recorder = { wire: rig.gateway.wire, ask: refuse, sandbox: refuse, read: refuse, write: refuse };
+  const recorder = {
+    wire: rig.gateway.wire,
+    ask: refuse,
+    relay: refuse,
+    move: refuse,
+    noteRetry: refuse,
+    sandbox: refuse,
+    read: refuse,
+    write: refuse,
+  };
   const setting = {
+    purpose: "replay" as const,
+    worlds: replay.worlds,
+    signal: new AbortController().signal,
     experiment: rig.experiment,
     record: { id, task: "damaged-item", trial: 0, reopened: 0 },
     parts: { instruction: replay.defaultInstruction },

@@ -9,7 +9,7 @@ import { isTarget, TASK, twoTurns } from "./script.js";
 
 function text(episode: object, values = {}, facts: Record<string, string> = {}): string {
   const whole = { taskId: "7", experiment: { rules: 2 }, baseline: {}, ...episode } as TargetEpisode;
-  return instructionFor(whole, values, { fact: (name) => facts[name] } as Scene);
+  return instructionFor(whole, values, { fact: (name) => new Map(Object.entries(facts)).get(name) } as Scene);
 }
 
 test("a part stands where the instruction names it, and otherwise after it", () => {
@@ -46,7 +46,7 @@ test("a desk's facts fill the built-in agent's placeholders", async () => {
 
   await rig.play(TASK);
 
-  expect(rig.requests.find(isTarget)?.body.messages[0]?.content).toMatch(/^You serve \w+@example\.com\./);
+  expect(rig.requests.find(isTarget)?.body.messages[0]?.content).toMatch(/^You serve [\w.]+@example\.com\./);
 });
 
 test("a tool that the desk lacks is refused before the run is stored", async () => {

@@ -1,4 +1,5 @@
 import { onTestFinished } from "vitest";
+import type { MiniagentSettings } from "../../src/agents/builtin/miniagent.js";
 import { targetReply } from "../../src/agents/builtin/target.js";
 import { tau2 } from "../../src/benchmarks/tau2/provider.js";
 import { SEAMS } from "../../src/control/seams.js";
@@ -65,7 +66,11 @@ export async function openStage(options: StageOptions = {}): Promise<Stage> {
     instruction: benchmark.defaultInstruction,
     yesOrNo: live,
     target: (scene) =>
-      targetReply(ask, { ...experiment.agent, instruction: benchmark.defaultInstruction }, scene),
+      targetReply(
+        ask,
+        { ...(experiment.agent as MiniagentSettings), instruction: benchmark.defaultInstruction },
+        scene,
+      ),
     simulate: (request) => simulatorReply(ask, request, 2),
     judge: (request, criteria) => judgeVerdicts(ask, request, criteria, { asks: 2 }),
     sandbox: nothing,

@@ -19,14 +19,20 @@ declare module "../../core/experiment.js" {
   }
 }
 
+export const MODEL_LOOP_KEYS = {
+  tool_protocol: choice(["text", "native"])
+    .optional()
+    .describe("For miniagent: TOOL: lines in text (the default), or real function calls."),
+  max_turns: whole(1)
+    .optional()
+    .describe("Target calls for one reply or tool call; 10 for miniagent by default."),
+};
+
 /** Pawl's own agent: one model, with the instruction, the policy and the tools in its prompt. */
 export const miniagent: Target<MiniagentSettings> = {
   options: defineOptions({
     keys: {
-      tool_protocol: choice(["text", "native"])
-        .optional()
-        .describe("TOOL: lines in text (the default), or real function calls."),
-      max_turns: whole(1).optional().describe("Target calls within one of its replies; 10 by default."),
+      ...MODEL_LOOP_KEYS,
       placeholders: z
         .record(z.string(), z.union([text(), z.record(z.string(), text())]))
         .optional()

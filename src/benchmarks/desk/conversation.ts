@@ -11,7 +11,7 @@ const MAX_TOOL_ERRORS = 10;
 
 export interface Conversation {
   /** What the Target is given in every scene. */
-  given: Pick<Scene, "policy" | "fact">;
+  given: Pick<Scene, "policy" | "fact" | "world">;
   customer: { goal: string; persona?: string };
   dispatcher: ToolDispatcher;
   /** It opens with the greeting, and grows as the conversation goes, so an early end still has its record. */

@@ -1,7 +1,7 @@
 import type { Episode, Verdict } from "../../core/benchmark.js";
 import { EpisodeEnded } from "../../core/endings.js";
 import type { Experiment } from "../../core/experiment.js";
-import type { Outcome, Termination } from "../../core/outcome.js";
+import { type Outcome, type Termination, withGuardsUnchecked } from "../../core/outcome.js";
 import { seedFor } from "../../core/seeded.js";
 import type { Turn } from "../../core/transcript.js";
 import { converse } from "./conversation.js";
@@ -44,7 +44,7 @@ export async function playEpisode(episode: Episode, context: PlayContext): Promi
   let ending: Ending = idle
     ? { termination: "agent_stop", reason: null }
     : await converse(episode, {
-        given: { policy: desk.policy, fact: (name) => textAt(world.values, name) },
+        given: { policy: desk.policy, fact: (name) => textAt(world.values, name), world },
         customer: { goal: filled(goal), persona: persona && filled(persona) },
         dispatcher,
         transcript,
@@ -56,6 +56,7 @@ export async function playEpisode(episode: Episode, context: PlayContext): Promi
       }, endingOf);
 
   const end = await world.finalSnapshot();
+  const bypassed = desk.rules.flagsUnrecordedChanges && world.differsFromLastSeen(end);
   // Before the judge, so that a judge which is down or over budget does not keep a world alive.
   await world.tearDown();
   const lines = linesOf(task, trial, end, transcript);
@@ -85,7 +86,7 @@ export async function playEpisode(episode: Episode, context: PlayContext): Promi
   const handOver = desk.settings.hand_over;
   const succeeded = transcript.flatMap((turn) => (turn.from === "tool" && !turn.error ? turn.name : []));
   const labels = reward === null ? [] : labelsOf(lines);
-  return {
+  const outcome = {
     reward,
     termination,
     reason,
@@ -96,4 +97,5 @@ export async function playEpisode(episode: Episode, context: PlayContext): Promi
     ...(handOver.length > 0 && { handedOver: succeeded.some((name) => handOver.includes(name)) }),
     breakdown: null,
   };
+  return bypassed ? withGuardsUnchecked(outcome, "the world changed with no recorded write") : outcome;
 }

@@ -3,11 +3,11 @@ import { messageOf } from "../../core/errors.js";
 import { HoldError } from "../../core/hold.js";
 import { parseJson } from "../../core/json.js";
 import type { Scrub } from "../../core/secrets.js";
+import { expand, scrubberFor } from "../../experiment/secret-variables.js";
 import { runCommand } from "./command.js";
 import { type Answer, Connection, NoAnswer, type ServerFacts } from "./connection.js";
 import type { Desk } from "./desk.js";
 import { type Call, MAIN, nameOf, namesWorld, serversOf } from "./desk-schema.js";
-import { expand, scrubberFor } from "./secrets.js";
 import { fillText } from "./template.js";
 import { checkNesting, OverLimit } from "./wire.js";
 

@@ -1,5 +1,6 @@
 import type { Episode } from "../../core/benchmark.js";
 import { HoldError } from "../../core/hold.js";
+import { GUARD } from "../../core/outcome.js";
 import type { Turn } from "../../core/transcript.js";
 import { listed } from "../../experiment/schema-problems.js";
 import { callLines } from "./calls.js";
@@ -73,7 +74,7 @@ export function linesOf(
     ...task.guards.map((guard): Line => {
       const blocked = dispatcher.blocked.get(guard);
       const evidence = blocked?.join("; ") ?? "no call was blocked";
-      return { name: `guard: ${guard.rule}`, passed: !blocked, evidence, label: "wrong_write" };
+      return { name: GUARD + guard.rule, passed: !blocked, evidence, label: "wrong_write" };
     }),
   ];
 }

@@ -4,6 +4,7 @@ import { RestartEpisode } from "../../core/endings.js";
 import { HoldError } from "../../core/hold.js";
 import { isObject, type JsonObject, parseJson, stringifyJson } from "../../core/json.js";
 import type { Rules } from "../../core/rules.js";
+import { expand } from "../../experiment/secret-variables.js";
 import type { Answer } from "./connection.js";
 import {
   type Call,
@@ -14,11 +15,10 @@ import {
   type WriteStep,
 } from "./desk-schema.js";
 import { filledCall, findWrite } from "./look-up.js";
-import { type Snapshot, signOfLoss, snapshotOf } from "./records.js";
-import { expand } from "./secrets.js";
+import { effectsBetween, eventsBetween, type Snapshot, signOfLoss, snapshotOf } from "./records.js";
 import type { WorldServices } from "./services.js";
 import type { Task } from "./task-schema.js";
-import { fill } from "./template.js";
+import { fill, fillText } from "./template.js";
 import type { ListedTool } from "./tools.js";
 import { quoted, valueAt, without } from "./values.js";
 
@@ -80,6 +80,11 @@ export class World {
     });
   }
 
+  /** What names this world to its server. */
+  get name(): string {
+    return fillText(expand(this.settings.world.value), this.values);
+  }
+
   /** The argument that names this world in the Target's calls, when the desk has one. */
   get naming(): JsonObject {
     const { argument, value } = this.settings.world;
@@ -129,6 +134,16 @@ export class World {
 
   async finalSnapshot(): Promise<Snapshot> {
     return this.refuseIfLost(await this.look(this.journalled));
+  }
+
+  /** The world is looked at after each recorded write, so any difference from the last look has another cause. */
+  differsFromLastSeen(now: Snapshot): boolean {
+    const last = this.seen?.last ?? now;
+    return effectsBetween(last, now).length > 0 || eventsBetween(last, now).length > 0;
+  }
+
+  async hasUnrecordedChanges(): Promise<boolean> {
+    return this.differsFromLastSeen(await this.look((_, perform) => perform()));
   }
 
   async tearDown(): Promise<void> {

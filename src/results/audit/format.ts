@@ -132,7 +132,7 @@ export const TABLES = {
       journal: text,
       restart: whole,
       number: whole,
-      kind: z.enum([...ROLES, "sandbox", "read", "write"]),
+      kind: z.enum([...ROLES, "agent", "sandbox", "read", "write"]),
       request_digest: text,
       reply: text,
       ms: amount,

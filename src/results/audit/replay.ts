@@ -27,6 +27,9 @@ function refusingRecorder({ experiment }: Run): Recorder {
       throw new JournalMismatch(`it asks the ${role}, and the experiment has none`);
     },
     ask: refuse,
+    relay: refuse,
+    move: refuse,
+    noteRetry: async () => {},
     sandbox: refuse,
     read: refuse,
     write: refuse,
@@ -39,7 +42,18 @@ async function play(store: Store, run: Run, benchmark: Benchmark, record: Episod
   const journal = new Journal(steps.filter((step) => step.restart === restart));
   const candidate = await partsFor(store, run.id, record.candidate);
   const { nonce } = record.origin === null ? run : await getRun(store, record.origin);
-  const setting = { experiment: run.experiment, record, ...candidate, nonce, restart };
+  const { experiment } = run;
+  const { signal } = new AbortController();
+  const setting = {
+    purpose: "replay",
+    experiment,
+    record,
+    ...candidate,
+    nonce,
+    restart,
+    worlds: benchmark.worlds,
+    signal,
+  } as const;
   const outcome = await withEpisode(setting, journal, refusingRecorder(run), (given) => {
     // That check would ask the live world whether it is still there.
     const episode = { ...given, beforeGoingOn: () => {} };

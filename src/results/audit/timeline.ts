@@ -67,6 +67,8 @@ function textOf(event: RunEvent, job: Job): string {
       return `Retry in ${event.journal}: ${event.cause}`;
     case "request_changed":
       return `In the ${event.role}'s requests, ${event.change}.`;
+    case "divergence":
+      return `${event.journal} could not go on from its journal: ${event.cause}`;
     case "restart":
       return `${event.journal} began again with a new journal: ${event.cause}`;
     case "hold":

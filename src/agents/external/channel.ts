@@ -1,0 +1,81 @@
+import { z } from "zod";
+import { HoldError } from "../../core/hold.js";
+import { parseObject } from "../../core/json.js";
+import type { Parts } from "../../core/optimiser.js";
+import type { Scrub } from "../../core/secrets.js";
+import type { AgentTurn } from "./turns.js";
+
+export const LARGEST_ANSWER_BYTES = 2 ** 20;
+
+export interface Urls {
+  model_url: string;
+  mcp_url: string;
+}
+
+/** What an agent is sent for each of the customer's turns. */
+export interface TurnRequest extends Urls {
+  conversation_id: string;
+  messages: AgentTurn["messages"];
+  instruction: string;
+  parts: Parts;
+  policy: string;
+  world: string | null;
+}
+
+export type AgentAnswer = { text: string } | { error: string };
+
+/** The way to an agent, for one conversation. */
+export interface Channel {
+  /** Throws `AgentLost` if the conversation should be driven again, and `HoldError` if that would not help. */
+  ask(request: TurnRequest): Promise<AgentAnswer>;
+  close(): Promise<void>;
+}
+
+/** The agent has lost the conversation, or could not be reached. `scope` is null when either may be so. */
+export class AgentLost extends Error {
+  override readonly name = "AgentLost";
+
+  constructor(
+    message: string,
+    readonly scope: "agent" | "conversation" | null,
+  ) {
+    super(message);
+  }
+}
+
+/** A failure on one conversation. The others go on. */
+export function agentFailed(message: string): HoldError {
+  return new HoldError({
+    cause: "agent_failed",
+    scope: "episode",
+    message,
+    wayOut:
+      'Fix the agent, then `pawl resume <run>`. Or leave the episode unscored with `pawl resolve <run> --episode <episode> --unscored --reason "…"`.',
+  });
+}
+
+const answerSchema = z.union([z.object({ error: z.string().min(1) }), z.object({ text: z.string() })]);
+
+/** Null when the text is no answer. */
+export function readAnswer(text: string, scrub: Scrub): AgentAnswer | null {
+  const { data } = answerSchema.safeParse(parseObject(text));
+  if (!data) return null;
+  return "error" in data ? { error: excerpt(scrub(data.error)) } : { text: scrub(data.text) };
+}
+
+export function notAnAnswer(text: string, advice = ""): HoldError {
+  return agentFailed(
+    `The agent must answer {"text": "…"} or {"error": "…"}.${advice} It gave: ${excerpt(text)}`,
+  );
+}
+
+export function tooLarge(): HoldError {
+  return agentFailed(
+    `The agent's answer is larger than Pawl's limit of ${LARGEST_ANSWER_BYTES / 2 ** 20} MB.`,
+  );
+}
+
+export function excerpt(text: string): string {
+  const words = text.replace(/[\s\p{Cc}]+/gu, " ").trim();
+  return words.length > 500 ? `${words.slice(0, 500)}…` : words || "(nothing)";
+}

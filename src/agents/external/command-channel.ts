@@ -1,0 +1,118 @@
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { spawnWatched, stopChild } from "../../core/child-watchdog.js";
+import { messageOf } from "../../core/errors.js";
+import type { Experiment } from "../../core/experiment.js";
+import { readKeys } from "../../experiment/keys.js";
+import { expandAll, scrubberFor } from "../../experiment/secret-variables.js";
+import {
+  AgentLost,
+  agentFailed,
+  type Channel,
+  LARGEST_ANSWER_BYTES,
+  notAnAnswer,
+  readAnswer,
+  tooLarge,
+  type Urls,
+} from "./channel.js";
+import type { CommandSettings } from "./command.js";
+
+const DUMMY_KEY = "pawl-needs-no-key";
+const STDERR_KEPT = 8_000;
+const STDERR_SHOWN = 1_000;
+/** How long a program's last words may take to arrive after its exit. */
+const LAST_WORDS_MS = 500;
+const PAWLS_OWN = /^(FLASHRSI_|TEMPORAL_|PAWL_DATABASE_URL$)/;
+
+/** The environment that the user would start the agent in, less the models' keys and Pawl's own credentials. */
+async function environmentFor(
+  experiment: Experiment,
+  { model_url, mcp_url }: Urls,
+): Promise<NodeJS.ProcessEnv> {
+  const keys = Object.values(await readKeys(experiment));
+  const holdsKey = (value: string): boolean =>
+    keys.some((key) => value.trim() === key || (key.length >= 16 && value.includes(key)));
+  const kept = Object.entries(process.env).filter(
+    ([name, value = ""]) => !PAWLS_OWN.test(name) && !holdsKey(value),
+  );
+  const unproxied = [process.env.no_proxy ?? process.env.NO_PROXY ?? [], new URL(model_url).hostname]
+    .flat()
+    .join(",");
+  return {
+    ...Object.fromEntries(kept),
+    OPENAI_BASE_URL: model_url,
+    // LangChain and LiteLLM read these names first.
+    OPENAI_API_BASE: model_url,
+    ANTHROPIC_BASE_URL: model_url.replace(/\/v1$/, ""),
+    OPENAI_API_KEY: DUMMY_KEY,
+    ANTHROPIC_API_KEY: DUMMY_KEY,
+    PAWL_MCP_URL: mcp_url,
+    NO_PROXY: unproxied,
+    no_proxy: unproxied,
+    PYTHONUNBUFFERED: "1",
+    PYTHONIOENCODING: "utf-8",
+  };
+}
+
+/** Starts the agent for one conversation. It and its children end when this is closed, or when Pawl dies. */
+export async function commandChannel(
+  settings: CommandSettings,
+  experiment: Experiment,
+  urls: Urls,
+): Promise<Channel> {
+  const env = { ...(await environmentFor(experiment, urls)), ...expandAll(settings.env) };
+  const child = spawnWatched(settings.command, settings.args, { cwd: settings.cwd, env });
+  const scrub = scrubberFor([settings.env]);
+  const lines = createInterface({ input: child.stdout, crlfDelay: Infinity })[Symbol.asyncIterator]();
+  let stderr = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    stderr = (stderr + text).slice(-STDERR_KEPT);
+  });
+
+  let unread = 0;
+  const flooded = new Promise<Error>((resolve) =>
+    child.stdout.on("data", (chunk: Buffer) => {
+      unread += chunk.length;
+      if (unread <= LARGEST_ANSWER_BYTES) return;
+      child.stdout.destroy();
+      resolve(tooLarge());
+    }),
+  );
+  const closed = new Promise((resolve) => child.on("close", resolve));
+  const exited = once(child, "exit").then(
+    async ([status, signal]) => {
+      await Promise.race([closed, sleep(LAST_WORDS_MS)]);
+      if (signal) return new AgentLost(`it was ended by ${signal}`, "conversation");
+      const said = scrub(stderr)
+        .trim()
+        .slice(-STDERR_SHOWN)
+        .replace(/[^\P{Cc}\n]/gu, " ");
+      return agentFailed(
+        `The agent exited with status ${status} in mid-conversation. It must answer each line of its input until that ends.${said && `\nIts last output on stderr:\n${said}`}`,
+      );
+    },
+    (error: unknown) => agentFailed(`The agent could not be started: ${messageOf(error)}`),
+  );
+
+  async function nextLine(): Promise<string | Error> {
+    const { value, done } = await lines.next();
+    return done ? exited : value.trim() || nextLine();
+  }
+
+  return {
+    async ask(request) {
+      child.stdin.write(`${JSON.stringify(request)}\n`);
+      const line = await Promise.race([nextLine(), flooded, exited]);
+      if (line instanceof Error) throw line;
+      unread = 0;
+      return readAnswer(line, scrub) ?? Promise.reject(notAnAnswer(scrub(line), " Logs belong on stderr."));
+    },
+    async close() {
+      await stopChild(child);
+      // A child that left the group may hold these open.
+      child.stdout.destroy();
+      child.stderr.destroy();
+    },
+  };
+}

@@ -1,0 +1,80 @@
+import { validateHeaderName, validateHeaderValue } from "node:http";
+import { InputError } from "../../core/errors.js";
+import { defineOptions } from "../../core/options.js";
+import type { Target } from "../../core/target.js";
+import { text } from "../../experiment/schema-values.js";
+import { expandAll, isPlainUrl } from "../../experiment/secret-variables.js";
+import {
+  AMENDABLE,
+  EXTERNAL_KEYS,
+  EXTERNAL_NOTE,
+  type ExternalSettings,
+  externalAsFile,
+  externalProvenance,
+  resolveExternal,
+} from "./options.js";
+import { checkVariables, refuseLiteralSecrets, secretBlock } from "./secret-keys.js";
+
+export interface HttpSettings extends ExternalSettings {
+  url: string;
+  headers: Record<string, string>;
+}
+
+declare module "../../core/experiment.js" {
+  interface TargetSettings {
+    http: HttpSettings;
+  }
+}
+
+/** A team's own agent, as a service that Pawl posts each of the customer's turns to. */
+export const httpAgent: Target<HttpSettings> = {
+  options: defineOptions({
+    keys: {
+      ...EXTERNAL_KEYS,
+      url: text().optional().describe("Where Pawl posts each of the customer's turns."),
+      headers: secretBlock().describe("HTTP headers for the agent. Give a secret as a variable."),
+    },
+    resolve(given, context): HttpSettings {
+      const { url = "", headers = {} } = given;
+      if (url === "")
+        context.refuse("url", "is missing.\nGive the agent's address, as in http://localhost:3000/chat.");
+      else if (!isPlainUrl(url))
+        context.refuse(
+          "url",
+          "must start with http:// or https://, and hold no password.\nPut credentials under agent.headers.",
+        );
+      refuseLiteralSecrets("headers", headers, context);
+      return { url, headers, ...resolveExternal(given, context) };
+    },
+    asFile: (settings) => ({
+      url: settings.url,
+      headers: Object.keys(settings.headers).length > 0 ? settings.headers : null,
+      ...externalAsFile(settings),
+    }),
+    amendable: [...AMENDABLE, "url", "headers"],
+    unexpanded: ["headers"],
+  }),
+
+  note: EXTERNAL_NOTE,
+  provenance: (agent) => externalProvenance(agent, {}),
+
+  async check({ headers }) {
+    checkVariables("headers", headers);
+    for (const [name, value] of Object.entries(expandAll(headers))) {
+      try {
+        validateHeaderName(name);
+        validateHeaderValue(name, value);
+      } catch {
+        throw new InputError(
+          `agent.headers.${name} cannot be sent as an HTTP header.\nRemove any line break or other odd character from its name and value.`,
+        );
+      }
+    }
+  },
+
+  async begin(agent, episode) {
+    const { Conversation } = await import("./conversation.js");
+    const { httpChannel } = await import("./http-channel.js");
+    return new Conversation(episode, agent, async () => httpChannel(agent));
+  },
+};

@@ -1,0 +1,96 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { messageOf } from "../../core/errors.js";
+import { HoldError } from "../../core/hold.js";
+
+const LARGEST_REQUEST_MB = 32;
+/** Longer than clients keep an idle connection, so that they close it and not Pawl. */
+const KEEP_ALIVE_MS = 650_000;
+const ADDRESS = /\/([0-9a-f]{32})(\/[^?]*)/;
+
+/** A request to an episode's address. `path` is what follows the address. */
+export interface Incoming {
+  path: string;
+  text: string;
+  request: IncomingMessage;
+  response: ServerResponse;
+}
+
+type Handler = (incoming: Incoming) => Promise<void>;
+
+interface Listener {
+  handlers: Map<string, Handler>;
+  port: Promise<number>;
+}
+
+/** By `agent.listen`. A worker may serve several runs with one port, so they share it while the worker lives. */
+const listeners = new Map<string, Listener>();
+
+/** An error in a shape that OpenAI's and Anthropic's clients both read. Asking again would not help. */
+export function refuse(response: ServerResponse, status: number, message: string): void {
+  if (response.headersSent) return;
+  response.writeHead(status, { "content-type": "application/json", "x-should-retry": "false" });
+  response.end(JSON.stringify({ type: "error", error: { type: "invalid_request_error", message } }));
+}
+
+async function serve(handlers: Listener["handlers"], request: IncomingMessage, response: ServerResponse) {
+  const [, token = "", path = ""] = ADDRESS.exec(request.url ?? "") ?? [];
+  const gone = () => refuse(response, 404, "No conversation has this address. It may have ended.");
+  if (!handlers.has(token)) return gone();
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request) {
+    size += chunk.length;
+    if (size <= LARGEST_REQUEST_MB * 2 ** 20) chunks.push(chunk);
+  }
+  if (size > LARGEST_REQUEST_MB * 2 ** 20)
+    return refuse(response, 413, `A request may have up to ${LARGEST_REQUEST_MB} MB.`);
+  await (handlers.get(token) ?? gone)({ path, text: Buffer.concat(chunks).toString(), request, response });
+}
+
+function listen(address: string): Listener {
+  const handlers: Listener["handlers"] = new Map();
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS, noDelay: true }, (request, response) => {
+    serve(handlers, request, response).catch(() => refuse(response, 410, "This conversation has ended."));
+  });
+  server.unref().on("connection", (socket) => socket.unref());
+  const [, host, port] = /^\[?(.*?)\]?:(\d+)$/.exec(address) ?? [];
+  const listening = once(server.listen({ host, port: Number(port), backlog: 4096 }), "listening").then(
+    () => (server.address() as AddressInfo).port,
+    (error) => {
+      listeners.delete(address);
+      throw new HoldError({
+        cause: "agent_failed",
+        scope: "run",
+        message: `Pawl cannot listen for the agent's calls on ${address}: ${messageOf(error)}`,
+        wayOut: "Free that address, or give another with `pawl resume <run> --agent.listen HOST:PORT`.",
+      });
+    },
+  );
+  return { handlers, port: listening };
+}
+
+/** Gives `handler` a URL that nobody can guess, until it is closed. */
+export async function openAddress(
+  settings: { listen: string; publicUrl: string | null },
+  handler: Handler,
+): Promise<{ url: string; close(): void }> {
+  const listener = listeners.get(settings.listen) ?? listen(settings.listen);
+  listeners.set(settings.listen, listener);
+  const port = await listener.port;
+  const host = settings.listen.replace(/:\d+$/, "").replace(/^(0\.0\.0\.0|\[::\])$/, "127.0.0.1");
+  const base = (settings.publicUrl ?? `http://${host}:{port}`).replace("{port}", String(port));
+  const token = randomBytes(16).toString("hex");
+  listener.handlers.set(token, handler);
+  return { url: `${base.replace(/\/+$/, "")}/${token}`, close: () => void listener.handlers.delete(token) };
+}
+
+/** Whether the answer reached the client's connection. Call it before the answer is written. */
+export function delivery(response: ServerResponse): Promise<boolean> {
+  if (response.destroyed) return Promise.resolve(false);
+  return new Promise((resolve) => {
+    response.once("finish", () => resolve(true)).once("close", () => resolve(false));
+  });
+}

@@ -1,0 +1,117 @@
+import { z } from "zod";
+import type { Agent } from "../../core/experiment.js";
+import type { OptionsContext } from "../../core/options.js";
+import type { TargetProvenance } from "../../core/target.js";
+import { choice, text } from "../../experiment/schema-values.js";
+import { isPlainUrl } from "../../experiment/secret-variables.js";
+import { MODEL_LOOP_KEYS } from "../builtin/miniagent.js";
+
+/** What `http` and `command` share. */
+export interface ExternalSettings {
+  delivery: "request" | "replace";
+  /** Regular expressions for text that may differ when a conversation is driven again. */
+  varying: string[];
+  /** The agent's own tools that change nothing. */
+  ownReads: string[];
+  /** The most model calls between two moves; null leaves that to `maxSteps`. */
+  maxTurns: number | null;
+  /** `HOST:PORT`, where port 0 is any free one. */
+  listen: string;
+  publicUrl: string | null;
+}
+
+export type ExternalAgent = Agent & ExternalSettings;
+
+const LOOPBACK = "127.0.0.1:0";
+
+/** One value or a list of them. Empty text is kept, and so is the space around it. */
+export const texts = () => {
+  const item = z.preprocess((value) => (typeof value === "number" ? String(value) : value), z.string());
+  return z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(item).max(1000));
+};
+
+export const EXTERNAL_KEYS = {
+  // An agent has its own tool protocol. The key is taken so that a file for the built-in agent still loads.
+  ...MODEL_LOOP_KEYS,
+  delivery: choice(["request", "replace"])
+    .optional()
+    .describe(
+      "request (the default) sends the agent the candidate; replace puts it into its model requests.",
+    ),
+  varying: texts().optional().describe("Regular expressions for text that may vary, such as dates and ids."),
+  own_reads: texts()
+    .optional()
+    .describe("Tools that the agent calls without mcp_url, and that change nothing."),
+  listen: text()
+    .optional()
+    .describe("HOST:PORT on which Pawl serves the agent; by default, any loopback port."),
+  public_url: text().optional().describe("That address as the agent reaches it. {port} stands for the port."),
+};
+
+export const AMENDABLE = ["varying", "listen", "public_url"];
+
+function patternProblem(source: string): string | null {
+  try {
+    return new RegExp(source).test("") ? "matches empty text" : null;
+  } catch {
+    return "is not a regular expression";
+  }
+}
+
+function listenAddress(given: string, context: OptionsContext): string {
+  const [, host = "127.0.0.1", port = "0"] = /^(?:(\[[\da-f:]+\]|[\w.-]+):)?(\d+)$/i.exec(given) ?? [
+    null,
+    given,
+  ];
+  if (/^(\[[\da-f:]+\]|[\w.-]+)$/i.test(host) && Number(port) <= 65535) return `${host}:${port}`;
+  context.refuse(
+    "listen",
+    "is not an address.\nWrite HOST:PORT, as in 0.0.0.0:8700. Port 0 is any free one.",
+  );
+  return LOOPBACK;
+}
+
+export function resolveExternal(
+  given: z.output<z.ZodObject<typeof EXTERNAL_KEYS>>,
+  context: OptionsContext,
+): ExternalSettings {
+  const { delivery = "request", varying = [], own_reads = [], public_url = null } = given;
+  for (const source of varying) {
+    const problem = patternProblem(source);
+    if (problem) {
+      const advice = "Write a JavaScript pattern in single quotes, as in '\\d{4}-\\d\\d-\\d\\d'.";
+      context.refuse("varying", `has ${JSON.stringify(source)}, which ${problem}.\n${advice}`);
+    }
+  }
+  if (public_url !== null && (!isPlainUrl(public_url.replace("{port}", "1")) || /[?#]/.test(public_url))) {
+    context.refuse(
+      "public_url",
+      "must be an http:// or https:// address, with no password and no query.\nWrite it as in http://host.docker.internal:8700.",
+    );
+  }
+  return {
+    delivery,
+    varying,
+    ownReads: own_reads,
+    maxTurns: given.max_turns ?? null,
+    listen: listenAddress(given.listen ?? LOOPBACK, context),
+    publicUrl: public_url,
+  };
+}
+
+export function externalAsFile(settings: ExternalSettings): Record<string, unknown> {
+  const { delivery, varying, ownReads, maxTurns, listen, publicUrl } = settings;
+  return { delivery, varying, own_reads: ownReads, max_turns: maxTurns, listen, public_url: publicUrl };
+}
+
+export function externalProvenance(agent: ExternalAgent, own: Record<string, unknown>): TargetProvenance {
+  const { name, delivery, ownReads, maxTurns, maxSteps } = agent;
+  return {
+    tool_protocol: "native",
+    max_turns: maxTurns ?? maxSteps,
+    agent: { name, ...own, delivery, own_reads: ownReads },
+  };
+}
+
+export const EXTERNAL_NOTE =
+  "Pawl cannot see into this agent: a change to its code during the run goes unnoticed, and a write that it makes without mcp_url is neither guarded nor protected from being repeated.";

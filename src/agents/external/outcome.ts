@@ -1,0 +1,49 @@
+import { type Outcome, withGuardsUnchecked } from "../../core/outcome.js";
+import type { ModelCall } from "../../core/target.js";
+import type { Turn } from "../../core/transcript.js";
+import type { OwnCall } from "./own-calls.js";
+
+export interface Work {
+  /** Where in the transcript each move stands. */
+  moves: readonly number[];
+  modelCalls: readonly ModelCall[];
+  ownCalls: readonly OwnCall[];
+  /** One of those may have changed the world. */
+  unguarded: boolean;
+}
+
+function asTurns({ id, name, arguments: given, result }: OwnCall): Turn[] {
+  const told = result ?? "(The agent did not show its model a result.)";
+  return [
+    { from: "agent", text: null, calls: [{ id, name, arguments: given }] },
+    {
+      from: "tool",
+      caller: "agent",
+      callId: id,
+      name,
+      result: told,
+      error: false,
+      write: false,
+      direct: true,
+    },
+  ];
+}
+
+/** Adds what the benchmark could not see: the agent's model calls, and its calls of its own tools. */
+export function withWork(outcome: Outcome, work: Work): Outcome {
+  const transcript: Turn[] = [];
+  const modelCalls: NonNullable<Outcome["modelCalls"]> = [];
+  const placeOf = ({ move }: ModelCall): number =>
+    Math.min(work.moves[move] ?? Infinity, outcome.transcript.length);
+  for (let at = 0; at <= outcome.transcript.length; at++) {
+    for (const call of work.modelCalls.filter((each) => placeOf(each) === at)) {
+      const { answer, step, ms } = call;
+      const { text = "", calls = [], tokens = null, costUsd = null } = answer.kind === "reply" ? answer : {};
+      modelCalls.push({ turn: transcript.length, step, text, calls, tokens, costUsd, ms });
+      transcript.push(...work.ownCalls.filter(({ askedIn }) => askedIn === call).flatMap(asTurns));
+    }
+    transcript.push(...outcome.transcript.slice(at, at + 1));
+  }
+  const whole = { ...outcome, transcript, modelCalls };
+  return work.unguarded ? withGuardsUnchecked(whole, "the agent called tools of its own") : whole;
+}
