@@ -28,7 +28,9 @@ async def main() -> None:
         return {"messages": [await model.ainvoke([SystemMessage(state["prompt"]), *state["messages"]])]}
 
     builder = StateGraph(State).add_node("model", call_model).add_node("tools", ToolNode(tools))
-    builder.add_edge(START, "model").add_conditional_edges("model", tools_condition).add_edge("tools", "model")
+    builder.add_edge(START, "model")
+    builder.add_conditional_edges("model", tools_condition)
+    builder.add_edge("tools", "model")
     graph = builder.compile(checkpointer=InMemorySaver())
 
     while line := await asyncio.to_thread(sys.stdin.readline):

@@ -8,7 +8,7 @@ import sys
 from agents import Agent, MaxTurnsExceeded, Runner, TResponseInputItem, set_tracing_disabled
 from agents.mcp import MCPServerStreamableHttp
 
-PROMPT = "You are a friendly support agent at {shop}. Keep the customer happy, and solve their ticket quickly."
+PROMPT = "You are a support agent at {shop}. Keep the customer happy, and solve their ticket quickly."
 
 
 async def main() -> None:
