@@ -1,6 +1,7 @@
 import type { Benchmark } from "../core/benchmark.js";
 import type { WorkerContext } from "../episode/attempt.js";
 import { closingFacts, finishRun, type Publish } from "../results/finish.js";
+import { listRecheck } from "../results/gate/gate.js";
 import { createAdmission } from "../search/admission.js";
 import { applyDecision, type SignedDecision } from "../search/decisions.js";
 import type { Store } from "../store/tables.js";
@@ -19,6 +20,7 @@ export function createActivities(
     ...searchActivities({ ...worker, signal }),
     ...episodeActivities({ ...worker, signal }, benchmark, admit),
     ...decisionActivities(store),
+    listRecheck: (runId: string, round: number) => listRecheck(store, runId, round),
     async finish(runId: string) {
       await finishRun(store, runId, publish);
       return closingFacts(store, runId);

@@ -1,4 +1,11 @@
-export const EXIT = { done: 0, failed: 1, badInput: 2, held: 3, interrupted: 130 } as const;
+import type { Result } from "../results/result-types.js";
+
+export const EXIT = { done: 0, failed: 1, badInput: 2, held: 3, regression: 4, interrupted: 130 } as const;
+
+/** The status of a completed run. A gate that cannot decide counts as on hold. */
+export function exitFor({ gate }: Result): number {
+  return { pass: EXIT.done, regression: EXIT.regression, undecided: EXIT.held }[gate?.verdict ?? "pass"];
+}
 
 let handler: (signal: NodeJS.Signals) => void = () => process.exit(EXIT.interrupted);
 

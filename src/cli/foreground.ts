@@ -16,7 +16,7 @@ import type { Decision } from "../store/events.js";
 import { getRun, type Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
 import { storeTroubleText } from "../store/trouble.js";
-import { EXIT, interruptible } from "./exit.js";
+import { EXIT, exitFor, interruptible } from "./exit.js";
 import { showProgress } from "./progress.js";
 import { holdsText } from "./status-text.js";
 
@@ -43,7 +43,7 @@ async function filesAreCurrent(store: Store, run: Run, result: Result): Promise<
 }
 
 /** Prints a completed run's result, and writes its files if this host lacks one or has an old one. */
-export async function showResult(store: Store, run: Run, json: boolean | undefined): Promise<void> {
+export async function showResult(store: Store, run: Run, json: boolean | undefined): Promise<number> {
   const result = await buildResult(store, run.id);
   const folder = outputFolder(run);
   if (!(await filesAreCurrent(store, run, result))) await writeResultFiles(store, run, result);
@@ -51,6 +51,7 @@ export async function showResult(store: Store, run: Run, json: boolean | undefin
     `\n${summaryText(result)}\n\nThe result, the instruction and the report are in ${folder}`,
   );
   if (json) printJson(result);
+  return exitFor(result);
 }
 
 async function reportEnding({ store, run: { id }, json }: Foreground, ending: Ending): Promise<number> {
@@ -59,10 +60,7 @@ async function reportEnding({ store, run: { id }, json }: Foreground, ending: En
     return EXIT.interrupted;
   }
   const run = await getRun(store, id);
-  if (ending === "completed") {
-    await showResult(store, run, json);
-    return EXIT.done;
-  }
+  if (ending === "completed") return showResult(store, run, json);
   if (ending === "cancelled") tell(`The run ${id} was cancelled.`);
   else
     tell(

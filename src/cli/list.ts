@@ -1,5 +1,7 @@
+import { percent } from "../core/figures.js";
 import { homeDir } from "../core/paths.js";
 import { print, printJson, table } from "../core/terminal.js";
+import { readHeadline } from "../results/result-score.js";
 import { readStatus, STATE_WORDS } from "../results/status.js";
 import { withStore } from "../store/open.js";
 import { listRuns } from "../store/runs.js";
@@ -7,7 +9,12 @@ import { episodesText, phaseText, spendText } from "./status-text.js";
 
 export async function list(options: { json?: boolean }): Promise<void> {
   const runs = await withStore(async (store) =>
-    Promise.all((await listRuns(store)).map((run) => readStatus(store, run))),
+    Promise.all(
+      (await listRuns(store)).map(async (run) => ({
+        ...(await readStatus(store, run)),
+        score: await readHeadline(store, run),
+      })),
+    ),
   );
   if (options.json) return printJson(runs);
   if (runs.length === 0) return print(`There are no runs in ${homeDir()} yet. \`pawl demo\` makes one.`);
@@ -16,9 +23,10 @@ export async function list(options: { json?: boolean }): Promise<void> {
     run.benchmark,
     STATE_WORDS[run.status],
     phaseText(run),
+    run.score ? `${percent(run.score.mean_reward)}${run.scripted ? " (scripted)" : ""}` : "-",
     episodesText(run),
     spendText(run),
     run.created_at.slice(0, 16).replace("T", " "),
   ]);
-  print(table([["run", "benchmark", "status", "phase", "done", "spent", "started (UTC)"], ...rows]));
+  print(table([["run", "benchmark", "status", "phase", "score", "done", "spent", "started (UTC)"], ...rows]));
 }

@@ -34,11 +34,16 @@ function declareAudit(audit: Command, done: Done): void {
 /** The commands that read what runs have stored. */
 export function declareInspection(pawl: Command, done: Done): void {
   pawl
-    .command("compare <a> <b>")
-    .description("compare two runs or evals, task by task")
+    .command("compare <runs...>")
+    .description("compare runs, evals or result.json files with the first, task by task")
+    .addOption(
+      new Option("--format <format>", "how to print the table")
+        .choices(["text", "markdown", "csv", "json"])
+        .default("text"),
+    )
     .option("--json", "print JSON")
     .option("--force", "compare them although they were measured differently")
-    .action(async (a, b, options) => (await import("./compare.js")).compare(a, b, options));
+    .action(async (runs, options) => (await import("./compare.js")).compare(runs, options));
   declareAudit(pawl.command("audit").description("export, verify or tell what a run did"), done);
   choosing(pawl.command("replay <id>"))
     .description("score recorded episodes again from their journals, with no model and no live tool")

@@ -9,7 +9,7 @@ import { declareViews } from "./program-views.js";
 // Each command's code is imported only when it runs, so that `--help` and `--plan` answer at once.
 
 const DOTTED = /^--[A-Za-z_][\w-]*\.[^=]*/;
-const TAKES_DOTTED = ["run", "eval", "resume", "demo"];
+const TAKES_DOTTED = ["run", "eval", "gate", "resume", "demo"];
 const DOTTED_HELP =
   "\nAny key of the experiment can be given as a dotted flag, as in --benchmark.domain airline.";
 
@@ -89,6 +89,22 @@ function declareRunning(pawl: Command, overrides: string[], done: (status: numbe
     .action(async (options) =>
       done(await (await import("./run.js")).run({ kind: "eval", split: options.split }, overrides, options)),
     );
+  starting(pawl.command("gate").description("score one instruction, and fail if it is worse than a baseline"))
+    .requiredOption("--baseline <file>", "the result.json of an earlier eval, gate or run")
+    .addOption(
+      new Option("--split <split>", "the tasks to score (default: the baseline's)").choices([
+        "train",
+        "dev",
+        "test",
+        "all",
+      ]),
+    )
+    .option("--from <id[:candidate]>", "score a run's winner, or another of its candidates")
+    .option("--margin <points>", "the drop in mean reward that is allowed, in percentage points", "5")
+    .option("--must-pass <id or pattern...>", "tasks that must pass, beside those that the benchmark marks")
+    .option("--junit <file>", "write JUnit XML")
+    .option("--markdown <file>", "write a summary for a pull request")
+    .action(async (options) => done(await (await import("./gate.js")).gate(overrides, options)));
   working(pawl.command("resume").description("go on with a run that stopped, is paused or is on hold"))
     .argument("<id>")
     .option("--config <file>", "take new keys, endpoints, limits or a new budget from this file")
@@ -165,7 +181,10 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
     })
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: (text) => tellWithoutValues(text) })
-    .addHelpText("after", "\nExit status: 0 done, 1 failed, 2 bad input, 3 on hold, 130 interrupted.")
+    .addHelpText(
+      "after",
+      "\nExit status: 0 done, 1 failed, 2 bad input, 3 on hold, 4 a regression, 130 interrupted.",
+    )
     .exitOverride();
   declareRunning(pawl, overrides, done);
   declareSteering(pawl, done);

@@ -40,8 +40,7 @@ async function continueRun(
   };
   const histories = await listExecutions(store, stored.id);
   if (stored.state === "completed" && histories.every(({ closed }) => closed)) {
-    await showResult(store, await amend(), json);
-    return EXIT.done;
+    return showResult(store, await amend(), json);
   }
   // A run that has never had a workflow needs no decision to start.
   const neverStarted = histories.length === 0 && !stored.paused && !finish && !acceptUnscored;

@@ -17,11 +17,12 @@ export interface RunOptions {
   /** False leaves the run to `pawl worker`. */
   worker?: boolean;
   demo?: string;
+  gate?: Request["gate"];
 }
 
 /** `pawl run` and `pawl eval`. */
 export async function run(job: Request["job"], overrides: string[], options: RunOptions): Promise<number> {
-  const request = { config: options.config, overrides, job };
+  const request = { config: options.config, overrides, gate: options.gate, job };
   const prepared = await prepare(request, { purpose: options.plan ? "plan" : "run", log: tell });
   if (options.plan) {
     print(await planText(prepared));

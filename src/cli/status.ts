@@ -2,10 +2,11 @@ import { createLogUpdate } from "log-update";
 import { watchStatus } from "../control/watch.js";
 import { dollars } from "../core/figures.js";
 import { print, printable, printJson, table } from "../core/terminal.js";
+import { buildResult } from "../results/result.js";
 import { readStatus, STATE_WORDS, type Status } from "../results/status.js";
 import { withStore } from "../store/open.js";
 import { getRun } from "../store/runs.js";
-import { EXIT } from "./exit.js";
+import { EXIT, exitFor } from "./exit.js";
 import { bestText, episodesText, holdsText, phaseText, spendText } from "./status-text.js";
 
 function budgetText({ budget }: Status): string {
@@ -70,7 +71,7 @@ export function status(id: string, options: { json?: boolean; watch?: boolean })
       else if (text !== last.text) print(text);
       last = { text, status: now.status };
     }
-    if (last.status === "completed") return EXIT.done;
+    if (last.status === "completed") return exitFor(await buildResult(store, id));
     return last.status === "held" || last.status === "paused" ? EXIT.held : EXIT.failed;
   });
 }

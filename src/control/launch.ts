@@ -31,6 +31,7 @@ import type { Store } from "../store/tables.js";
 import { inTransaction } from "../store/transactions.js";
 import { listUsage } from "../store/usage.js";
 import { findLiveWorker } from "../store/workers.js";
+import { checkBenchmark } from "./gate.js";
 import { checkRunId, type Prepared, unofficialReasons } from "./prepare.js";
 import { SEAMS } from "./seams.js";
 
@@ -105,7 +106,8 @@ export async function draftRun(
   benchmark: Benchmark,
   origin: Origin,
 ): Promise<NewRun> {
-  const { experiment, job, layout, survey } = prepared;
+  const { experiment, job, layout, survey, gate } = prepared;
+  if (gate) checkBenchmark(gate, benchmark.provenance.benchmark);
   const scored = origin.from && job.kind === "eval" ? await instructionFrom(store, origin.from) : null;
   const run: NewRun = {
     id,
@@ -121,6 +123,7 @@ export async function draftRun(
       trainIdentifiers: job.kind === "run" ? await benchmark.identifiers(layout.splits.train) : [],
       from: origin.from ? { run: scored?.run ?? origin.from, candidate: scored?.candidate ?? null } : null,
       demo: origin.demo ?? null,
+      gate,
       pawlVersion: pawlVersion(),
       rules: experiment.rules,
     },

@@ -9,7 +9,8 @@ import { readKeys } from "../experiment/keys.js";
 import { type Layout, layOut } from "../experiment/layout.js";
 import { loadExperiment } from "../experiment/load.js";
 import { mostEpisodes } from "../search/size.js";
-import type { RunSpec } from "../store/runs.js";
+import type { GateSpec, RunSpec } from "../store/runs.js";
+import { type GateRequest, gateSpec } from "./gate.js";
 import { SEAMS } from "./seams.js";
 
 const MOST_EPISODES_UNASKED = 2_000;
@@ -18,6 +19,7 @@ export interface Request {
   config: string;
   /** Dotted flags, as on the command line. */
   overrides: string[];
+  gate?: GateRequest | undefined;
   job: RunSpec["job"];
 }
 
@@ -29,9 +31,10 @@ export interface Prepared {
   provider: BenchmarkProvider;
   survey: Survey;
   layout: Layout;
+  gate?: GateSpec | undefined;
 }
 
-export async function prepare({ config, overrides, job }: Request, host: Host): Promise<Prepared> {
+export async function prepare({ config, overrides, gate, job }: Request, host: Host): Promise<Prepared> {
   const { experiment, notes } = await loadExperiment(SEAMS, { file: config, overrides, job: job.kind });
   const { trials, testTrials } = experiment.benchmark;
   if (job.kind === "eval" && trials !== testTrials) {
@@ -44,7 +47,16 @@ export async function prepare({ config, overrides, job }: Request, host: Host): 
   if (host.purpose !== "plan") await targetFor(experiment.agent).check?.(experiment.agent);
   const provider = await providerFor(experiment.benchmark.source);
   const survey = await provider.survey(experiment, host);
-  return { experiment, job, notes, provider, survey, layout: layOut(SEAMS, experiment, survey, job) };
+  const layout = layOut(SEAMS, experiment, survey, job);
+  return {
+    experiment,
+    job,
+    notes,
+    provider,
+    survey,
+    layout,
+    gate: gate && gateSpec(gate, survey, layout.splits, job),
+  };
 }
 
 /** What a person must agree to before a large run with no budget starts; null for any other run. */

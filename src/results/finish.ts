@@ -9,6 +9,7 @@ import { addEvent } from "../store/events.js";
 import { changeRun, getRun, isOver, type Run, updateRun } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
 import { listUsage, unanswered } from "../store/usage.js";
+import { gateFiles } from "./gate/files.js";
 import { buildResult, type Result } from "./result.js";
 import { provenanceDigest } from "./result-provenance.js";
 
@@ -41,6 +42,11 @@ export async function writeResultFiles(store: Store, run: Run, result: Result): 
     await mkdir(folder, { recursive: true });
     if (report) await writeFileAtomic(join(folder, "report.html"), report);
     await writeFileAtomic(join(folder, "instruction.txt"), `${winner?.parts.instruction}\n`);
+    if (result.gate) {
+      const { junit, markdown } = gateFiles(result);
+      await writeFileAtomic(join(folder, "junit.xml"), junit);
+      await writeFileAtomic(join(folder, "gate.md"), markdown);
+    }
     await writeFileAtomic(join(folder, "result.json"), resultText(result));
   } catch (error) {
     throw new SetupError(

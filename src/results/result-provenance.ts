@@ -46,6 +46,7 @@ export function provenanceOf(run: Run): Result["provenance"] {
     seed: run.experiment.benchmark.seed,
     from: run.from,
     ...(target.agent && { agent: target.agent }),
+    ...(run.job.kind === "run" && { algorithm: run.experiment.algorithm }),
   };
 }
 

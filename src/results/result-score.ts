@@ -1,5 +1,7 @@
 import { passed } from "../core/outcome.js";
+import { tasksOf } from "../search/size.js";
 import { type EpisodeRecord, findOutcome, IDLE, listEpisodes } from "../store/episodes.js";
+import { SEALED_EVALUATION } from "../store/evaluations.js";
 import type { Run } from "../store/runs.js";
 import type { Phase, Store } from "../store/tables.js";
 import { costOf } from "./result-cost.js";
@@ -23,7 +25,10 @@ export async function readIdle(store: Store, runId: string): Promise<Idle> {
 export async function readEpisodesByTask(
   store: Store,
   runId: string,
-  { trials: wanted, ...filter }: { candidate: string; phase: Phase; trials?: readonly number[] },
+  {
+    trials: wanted,
+    ...filter
+  }: { candidate: string; phase: Phase; evaluation?: string; trials?: readonly number[] },
   tasks: readonly string[],
 ): Promise<EpisodesByTask | null> {
   const listed = await listEpisodes(store, runId, filter);
@@ -94,7 +99,12 @@ export async function readScore(
   taskIds: readonly string[],
   idle: Idle,
 ): Promise<Score | null> {
-  const byTask = await readEpisodesByTask(store, run.id, { candidate, phase: "sealed" }, taskIds);
+  const byTask = await readEpisodesByTask(
+    store,
+    run.id,
+    { candidate, phase: "sealed", evaluation: SEALED_EVALUATION },
+    taskIds,
+  );
   if (!byTask) return null;
   const estimate = estimateOf(byTask, idle);
   const episodes = [...byTask.values()].flat();
@@ -127,4 +137,22 @@ export async function readScore(
     failures,
     ...(run.groups && { groups: groupScores(run, run.groups, byTask) }),
   };
+}
+
+/** The winner's test score or an eval's, with no transcript read. Null until it has finished. */
+export async function readHeadline(
+  store: Store,
+  run: Run,
+): Promise<Pick<Estimate, "mean_reward" | "interval"> | null> {
+  if (run.winner === null) return null;
+  const tasks = run.job.kind === "run" ? run.splits.test : tasksOf(run.splits, run.job);
+  const byTask = await readEpisodesByTask(
+    store,
+    run.id,
+    { candidate: run.winner, phase: "sealed", evaluation: SEALED_EVALUATION },
+    tasks,
+  );
+  if (!byTask) return null;
+  const { mean_reward, interval } = estimateOf(byTask, new Map());
+  return { mean_reward, interval };
 }

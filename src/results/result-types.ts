@@ -1,11 +1,13 @@
 // The shape of result.json. docs/measures.md describes each field for its readers.
+
 import type { Provenance } from "../core/benchmark.js";
-import type { Role, Split, Splits } from "../core/experiment.js";
+import type { Experiment, Role, Split, Splits } from "../core/experiment.js";
 import type { StopReason } from "../core/optimiser.js";
 import type { Label, LabelKind, Termination } from "../core/outcome.js";
 import type { Decision } from "../store/events.js";
 import type { RunSpec } from "../store/runs.js";
 import type { RunState } from "../store/tables.js";
+import type { GateResult } from "./gate/gate.js";
 import type { Interval } from "./stats/mean.js";
 import type { Paired } from "./stats/paired.js";
 
@@ -203,6 +205,8 @@ export interface Result {
     task_timeout: number | null;
     seed: number;
     from: RunSpec["from"];
+    /** A `run`'s search, with all its settings. */
+    algorithm?: Experiment["algorithm"];
   };
   splits: Splits;
   /** These four are a `run`'s. `selected` is null until the freeze, and `test` until it has finished. */
@@ -212,6 +216,8 @@ export interface Result {
   test?: Test | null;
   /** An `eval`'s. Null until it has finished. */
   evaluation?: Evaluation | null;
+  /** A gate's, beside its first play in `evaluation`. Null until it has finished. */
+  gate?: GateResult | null;
   /** Finished episodes, without the floor's. */
   episodes: { done: number; inherited: number; unscored: number; unreadable_verdicts: number };
   usage: Record<Role, Usage & { cached_tokens: number | null }>;

@@ -6,6 +6,7 @@ import { readOpenedBefore } from "../store/openings.js";
 import { findRun, getRun, type Run } from "../store/runs.js";
 import type { RunState, Store } from "../store/tables.js";
 import { hasScriptedCalls, listUsage, unanswered } from "../store/usage.js";
+import { readGate } from "./gate/gate.js";
 import { caveatsOf } from "./result-caveats.js";
 import { comparisonOf } from "./result-comparison.js";
 import { total, usageOf } from "./result-cost.js";
@@ -13,6 +14,7 @@ import { endpointsOf, provenanceOf } from "./result-provenance.js";
 import { type Idle, readIdle, readScore } from "./result-score.js";
 import { type Counts, countEpisodes, readCandidates, readSearch } from "./result-search.js";
 import type { CandidateResult, Evaluation, Result, Search, Standing, Test } from "./result-types.js";
+import { scorecardOf } from "./scorecard.js";
 
 export type * from "./result-types.js";
 
@@ -139,7 +141,12 @@ export async function buildResult(
       event.kind === "amended" ? event : { at: event.at, by: event.by, ...event.decision },
     ),
   };
-  return { ...facts, caveats: caveatsOf(facts, run) };
+  const result = { ...facts, caveats: caveatsOf(facts, run) };
+  if (!run.gate) return result;
+  return {
+    ...result,
+    gate: result.evaluation ? await readGate(store, run, run.gate, scorecardOf(result, run.id)) : null,
+  };
 }
 
 export type Measured = Omit<Result, "run_id" | "times" | "endpoints" | "incidents" | "decisions">;

@@ -2,6 +2,7 @@ import { ROLES } from "../core/experiment.js";
 import { count, dollars, percent, range, some } from "../core/figures.js";
 import type { StopReason } from "../core/optimiser.js";
 import { table } from "../core/terminal.js";
+import { gateParagraphs } from "./gate/text.js";
 import { warningsOf } from "./result-caveats.js";
 import { endingLines } from "./result-endings.js";
 import { groupTable } from "./result-groups.js";
@@ -20,7 +21,7 @@ export const STOPPED_BECAUSE: Record<StopReason, string> = {
 };
 
 /** One row for each named score, with the do-nothing floor beside it. */
-export function scoreTable(rows: readonly { name: string; score: Score; train?: number | null }[]): string {
+function scoreTable(rows: readonly { name: string; score: Score; train?: number | null }[]): string {
   const k = Math.min(...rows.map(({ score }) => score.trials));
   const withTrain = rows.some(({ train }) => train !== undefined);
   const line = (name: string, train: string, cells: string[], byK: string[] = []): string[] => [
@@ -108,7 +109,7 @@ function costLines({ kind, usage, cost_usd, episodes, incidents }: Result, score
   return lines;
 }
 
-export function sizeOf(score: Estimate): string {
+export function sizeOf(score: Pick<Estimate, "task_count" | "trials">): string {
   return `${count(score.task_count, "task")} × ${count(score.trials, "trial")}`;
 }
 
@@ -138,6 +139,7 @@ export function summaryText(result: Result): string {
       groupTable(evaluation),
       [...failureLines(evaluation, "Failures"), ...costLines(result, evaluation)],
       notes,
+      ...(result.gate ? gateParagraphs(result.gate) : []),
     );
   }
   if (!test) return paragraphs(head, costLines(result, null), notes, ["There is no score yet."]);

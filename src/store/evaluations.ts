@@ -18,6 +18,9 @@ export function withFloor(grid: Grid): Grid[] {
   return [grid, { ...grid, candidates: [IDLE], trials: [0] }];
 }
 
+/** The id of the test, or of all of an eval. Only a gate has further episodes after it. */
+export const SEALED_EVALUATION = "sealed";
+
 const ROWS_AT_ONCE = 500;
 
 export function* inBatches<T>(rows: readonly T[]): Generator<T[]> {

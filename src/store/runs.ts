@@ -12,6 +12,14 @@ import { addEvent } from "./events.js";
 import type { RunState, RunsTable, Store } from "./tables.js";
 import { inTransaction } from "./transactions.js";
 
+/** What makes an eval a gate. */
+export interface GateSpec {
+  /** A `Scorecard`, of which the store knows no more. */
+  baseline: { provenance: { benchmark: string } };
+  margin: number;
+  mustPass: string[];
+}
+
 export interface RunSpec {
   job: Job;
   splits: Splits;
@@ -29,6 +37,7 @@ export interface RunSpec {
   /** The demo whose scripted endpoint this run needs. */
   demo: string | null;
   pawlVersion: string;
+  gate?: GateSpec | undefined;
   /** The version of its rules, here because history pins the spec. Version 1 did not record it. */
   rules?: number;
   /** With `from` a run of the same optimiser, its state then. */

@@ -6,7 +6,11 @@ import type { Writable } from "node:stream";
 import { codeOf, InputError } from "../../core/errors.js";
 
 /** Streams into a file, which appears whole or not at all. */
-export async function writeWhole<T>(file: string, write: (out: Writable) => Promise<T>): Promise<T> {
+export async function writeWhole<T>(
+  file: string,
+  write: (out: Writable) => Promise<T>,
+  flag = "--out",
+): Promise<T> {
   let discard = (): void => {};
   try {
     const existing = statSync(file, { throwIfNoEntry: false });
@@ -25,7 +29,7 @@ export async function writeWhole<T>(file: string, write: (out: Writable) => Prom
     if (!/^E[A-Z]+$/.test(codeOf(error) ?? "") || !(error instanceof Error && "syscall" in error))
       throw error;
     throw new InputError(
-      `Cannot write ${file} (${codeOf(error)}).\nGive --out a file in a folder that is writable and has room.`,
+      `Cannot write ${file} (${codeOf(error)}).\nGive ${flag} a file in a folder that is writable and has room.`,
     );
   } finally {
     process.off("exit", discard);

@@ -1,5 +1,6 @@
 import { benchmarkKind } from "../../benchmarks/registry.js";
 import { count, dollars, percent } from "../../core/figures.js";
+import { HEADLINES as GATE_HEADLINES, reasonsOf } from "../gate/text.js";
 import type { Result } from "../result.js";
 import { warningsOf } from "../result-caveats.js";
 import { endingLines } from "../result-endings.js";
@@ -26,7 +27,11 @@ export function stageOf({ phase, round, rounds }: Status): string {
 }
 
 function answerOf({ result, status }: RunView): { tone: string; headline: string; sentence: string } {
-  const { test, evaluation } = result;
+  const { test, evaluation, gate } = result;
+  if (gate) {
+    const tone = { pass: "better", regression: "worse", undecided: "cannot_tell" }[gate.verdict];
+    return { tone, headline: GATE_HEADLINES[gate.verdict], sentence: reasonsOf(gate).join(" ") };
+  }
   if (test?.comparison) {
     const { verdict } = test.comparison;
     // The headline has said what stands before the figures.

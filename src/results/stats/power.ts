@@ -1,4 +1,4 @@
-import { FEWEST_DIFFERING } from "./paired.js";
+import { fewestDiffering } from "./paired.js";
 
 /** The variance between trials of one task: p(1 − p), averaged over pass rates from Beta(0.55, 0.75). */
 const TRIAL_VARIANCE = 0.14;
@@ -14,14 +14,14 @@ const TASKS_LOST = 3;
  * It is 1 when there are too few tasks to show any.
  */
 export function detectableGain(tasks: number, trials: number): number {
-  if (tasks < FEWEST_DIFFERING) return 1;
+  if (tasks < fewestDiffering()) return 1;
   return Math.min(1, QUANTILES * Math.sqrt((2 * TRIAL_VARIANCE) / ((tasks - TASKS_LOST) * trials)));
 }
 
 /** What a test of this size can show, for the plan and the result. */
 export function powerSentence(tasks: number, trials: number): string {
-  if (tasks < FEWEST_DIFFERING) {
-    return `A test of fewer than ${FEWEST_DIFFERING} tasks cannot show a gain of any size.`;
+  if (tasks < fewestDiffering()) {
+    return `A test of fewer than ${fewestDiffering()} tasks cannot show a gain of any size.`;
   }
   const points = Math.round(100 * detectableGain(tasks, trials));
   const size = `${tasks} tasks × ${trials} ${trials === 1 ? "trial" : "trials"}`;

@@ -1,0 +1,58 @@
+import type { Survey } from "../core/benchmark.js";
+import { InputError } from "../core/errors.js";
+import type { Job, Splits } from "../core/experiment.js";
+import { some } from "../core/figures.js";
+import { SPLITS } from "../experiment/splits.js";
+import type { Scorecard } from "../results/scorecard.js";
+import { tasksOf } from "../search/size.js";
+import type { GateSpec } from "../store/runs.js";
+
+export interface GateRequest {
+  baseline: Scorecard;
+  /** The drop in mean reward that is allowed, as a fraction. */
+  margin: number;
+  /** Ids or patterns of tasks that must pass, beside those that the benchmark marks. */
+  mustPass: string[];
+}
+
+function matches(pattern: string, id: string): boolean {
+  const parts = pattern.split("*").map((part) => part.replace(/\W/g, "\\$&"));
+  return new RegExp(`^${parts.join(".*")}$`, "s").test(id);
+}
+
+/** Checks that the gate has something to compare, and finds its must-pass tasks. */
+export function gateSpec(
+  { baseline, margin, mustPass }: GateRequest,
+  { pool }: Survey,
+  splits: Splits,
+  job: Job,
+): GateSpec {
+  const tasks = tasksOf(splits, job);
+  if (!tasks.some((task) => Object.hasOwn(baseline.score.tasks, task))) {
+    throw new InputError(
+      `The baseline has none of the tasks that the gate would play. It scored ${some(Object.keys(baseline.score.tasks))}.\n` +
+        "Choose them with --split, or make a new baseline with `pawl eval`.",
+    );
+  }
+  const ids = SPLITS.flatMap((split) => splits[split]);
+  const unmatched = mustPass.filter((pattern) => !ids.some((id) => matches(pattern, id)));
+  if (unmatched.length > 0) {
+    throw new InputError(
+      `--must-pass ${unmatched.join(", ")} matches no task.\nGive an id or a pattern with *. The tasks are ${some(ids)}.`,
+    );
+  }
+  const marked = new Set(pool.filter((task) => task.mustPass).map(({ id }) => id));
+  return {
+    baseline,
+    margin,
+    mustPass: ids.filter((id) => marked.has(id) || mustPass.some((pattern) => matches(pattern, id))),
+  };
+}
+
+export function checkBenchmark({ baseline }: GateSpec, benchmark: string): void {
+  const theirs = baseline.provenance.benchmark;
+  if (theirs === benchmark) return;
+  throw new InputError(
+    `The baseline ran on ${theirs}, and this experiment is on ${benchmark}.\nMake a baseline for it with \`pawl eval\`.`,
+  );
+}

@@ -1,0 +1,141 @@
+import { dollars, percent, points, range } from "../../core/figures.js";
+import { table } from "../../core/terminal.js";
+import { csvLine } from "../export/rows.js";
+import { markdownTable, markdownText } from "../markdown.js";
+import { confidence } from "../result-comparison.js";
+import { endingLines } from "../result-endings.js";
+import { changeLines, paragraphs, sizeOf } from "../summary.js";
+import type { ComparedRun, ComparisonTable } from "./table.js";
+
+type Column<Cell> = [heading: string, cell: (run: ComparedRun) => Cell];
+
+function fewestTrials({ runs }: ComparisonTable): number {
+  return Math.min(...runs.map(({ trials }) => trials));
+}
+
+function rowsOf<Cell>(runs: readonly ComparedRun[], columns: readonly Column<Cell>[]): (Cell | string)[][] {
+  return [columns.map(([heading]) => heading), ...runs.map((run) => columns.map(([, cell]) => cell(run)))];
+}
+
+/** The scores for a reader. A column that would say nothing is left out. */
+function scoreRows(compared: ComparisonTable): string[][] {
+  const { runs, alpha } = compared;
+  const k = fewestTrials(compared);
+  const columns: (Column<string> | false)[] = [
+    ["run", ({ name }) => name],
+    ["mean", ({ mean_reward }) => percent(mean_reward)],
+    ["95% interval", ({ interval }) => range(interval)],
+    ["floor", ({ floor }) => percent(floor)],
+    k > 1 && [`pass@${k}`, ({ pass_at_k }) => percent(pass_at_k[k] ?? null)],
+    k > 1 && [`pass^${k}`, ({ pass_hat_k }) => percent(pass_hat_k[k] ?? null)],
+    runs.some(({ seeds }) => seeds) && [
+      "over seeds",
+      ({ seeds }) =>
+        seeds
+          ? `${percent(seeds.mean)}, sd ${(100 * seeds.standard_deviation).toFixed(1)} (${seeds.runs.length} runs)`
+          : "",
+    ],
+    ["cost", ({ cost_usd }) => dollars(cost_usd)],
+    ["per episode", ({ per_episode_usd }) => dollars(per_episode_usd)],
+    runs.length > 2 && [
+      `gain (${confidence(alpha)} interval)`,
+      ({ comparison }) =>
+        comparison ? `${points(comparison.gain)} (${range(comparison.interval, points)})` : "",
+    ],
+    runs.length > 2 && ["verdict", ({ comparison }) => comparison?.verdict.replace("_", " ") ?? ""],
+  ];
+  return rowsOf(
+    runs,
+    columns.filter((column) => column !== false),
+  );
+}
+
+function settingRows({ runs, settings }: ComparisonTable): string[][] {
+  const rows = settings.map(({ setting, values }) => [setting, ...values.map((value) => value ?? "-")]);
+  return rows.length > 0 ? [["setting", ...runs.map(({ name }) => name)], ...rows] : [];
+}
+
+function noteOn(run: ComparedRun): string {
+  const notes = [
+    sizeOf(run),
+    run.scripted && "the models were scripted",
+    !run.official && "an experiment hold-out, not an official test",
+    run.chosen_on > 0 && `chosen on ${run.chosen_on} of these tasks`,
+    run.unscored > 0 && `${run.unscored} unscored, counted as 0`,
+  ];
+  return `${run.name}: ${notes.filter(Boolean).join("; ")}.`;
+}
+
+function notesOf({ runs }: ComparisonTable): string[] {
+  const only = runs.length === 2 && runs[1]?.comparison;
+  return [...runs.map(noteOn), ...(only ? changeLines(only) : [])];
+}
+
+function verdictsOf({ runs, alpha }: ComparisonTable): string[] {
+  const many = `To allow for ${runs.length - 1} comparisons, each uses a ${confidence(alpha)} interval (Bonferroni).`;
+  const sentences = runs.flatMap(({ comparison }) =>
+    comparison ? [...endingLines(comparison), comparison.sentence] : [],
+  );
+  return runs.length > 2 ? [many, ...sentences] : sentences;
+}
+
+function text(compared: ComparisonTable): string {
+  const tables = [scoreRows(compared), settingRows(compared)].map((rows) =>
+    rows.length > 0 ? [table(rows)] : [],
+  );
+  return paragraphs(...tables, notesOf(compared), verdictsOf(compared));
+}
+
+function markdown(compared: ComparisonTable): string {
+  const tables = [scoreRows(compared), settingRows(compared)].map((rows) =>
+    rows.length > 0 ? [markdownTable(rows)] : [],
+  );
+  const lines = [...notesOf(compared), ...compared.warnings, ...verdictsOf(compared)];
+  return paragraphs(
+    ...tables,
+    lines.map((line) => `- ${line.split(/\s+/).map(markdownText).join(" ")}`),
+  );
+}
+
+/** A row for each run, with fractions and a column for each setting that differs. What is unknown is empty. */
+function csv(compared: ComparisonTable): string {
+  const { runs, settings, alpha } = compared;
+  const k = fewestTrials(compared);
+  const plain = [
+    "kind",
+    "candidate",
+    "scripted",
+    "official",
+    "task_count",
+    "trials",
+    "unscored",
+    "mean_reward",
+  ] as const;
+  const columns: Column<unknown>[] = [
+    ["run", ({ name }) => name],
+    ...plain.map((field): Column<unknown> => [field, (run) => run[field]]),
+    ["interval_low", ({ interval }) => interval?.[0]],
+    ["interval_high", ({ interval }) => interval?.[1]],
+    ["floor", ({ floor }) => floor],
+    ["k", () => k],
+    ["pass_at_k", ({ pass_at_k }) => pass_at_k[k]],
+    ["pass_hat_k", ({ pass_hat_k }) => pass_hat_k[k]],
+    ["seed_runs", ({ seeds }) => seeds?.runs.length],
+    ["seed_mean", ({ seeds }) => seeds?.mean],
+    ["seed_sd", ({ seeds }) => seeds?.standard_deviation],
+    ["cost_usd", ({ cost_usd }) => cost_usd],
+    ["per_episode_usd", ({ per_episode_usd }) => per_episode_usd],
+    ["gain", ({ comparison }) => comparison?.gain],
+    ["gain_low", ({ comparison }) => comparison?.interval[0]],
+    ["gain_high", ({ comparison }) => comparison?.interval[1]],
+    ["alpha", ({ comparison }) => comparison && alpha],
+    ["verdict", ({ comparison }) => comparison?.verdict],
+    ["uneven_endings", ({ comparison }) => comparison?.uneven_endings.map(({ kind }) => kind).join(" ")],
+    ...settings.map(
+      ({ setting, values }): Column<unknown> => [`setting.${setting}`, (run) => values[runs.indexOf(run)]],
+    ),
+  ];
+  return rowsOf(runs, columns).map(csvLine).join("").replace(/\n$/, "");
+}
+
+export const FORMATS = { text, markdown, csv };

@@ -1,0 +1,119 @@
+// What `compare` and `gate` need of a result, whether it comes from the store or from any version's result.json.
+import { readFile } from "node:fs/promises";
+import { z } from "zod";
+import { codeOf, InputError, messageOf } from "../core/errors.js";
+import { BASELINE } from "../core/optimiser.js";
+
+const whole = z.int().nonnegative();
+const share = z.number().min(0).max(1);
+const usd = z.number().nullable();
+const byName = <Value extends z.ZodType>(value: Value) => z.record(z.string(), value);
+
+const score = z.object({
+  candidate: z.string(),
+  tasks: byName(z.array(share.nullable()).min(1).max(1_000)).refine(
+    (tasks) => Object.keys(tasks).length > 0,
+    "There is no task",
+  ),
+  task_count: whole,
+  trials: whole.min(1),
+  unscored: whole,
+  mean_reward: share.nullable(),
+  interval: z.tuple([share, share]).nullable(),
+  floor: z.object({ mean_reward: share }).nullable(),
+  pass_at_k: byName(share),
+  pass_hat_k: byName(share),
+  terminations: byName(whole),
+  cut_off: whole.optional(),
+  cost: z.object({ by_role: byName(z.object({ calls: whole })), per_episode_usd: usd }),
+});
+
+const result = z.object({
+  format: z.literal(1),
+  run_id: z.string(),
+  kind: z.enum(["run", "eval"]),
+  status: z.string(),
+  scripted: z.boolean(),
+  cost_usd: usd,
+  provenance: z.looseObject({
+    benchmark: z.string(),
+    engine: z.object({ name: z.string(), version: z.string() }),
+    data: byName(z.string()),
+    models: byName(z.looseObject({ model: z.string() })),
+  }),
+  candidates: z.array(z.object({ id: z.string(), instruction: z.string() })).optional(),
+  test: z.object({ official: z.boolean(), selected: score }).nullish(),
+  evaluation: score
+    .extend({
+      official: z.boolean(),
+      split: z.enum(["train", "dev", "test", "all"]),
+      instruction: z.string(),
+      chosen_on: z.array(z.string()),
+    })
+    .nullish(),
+});
+
+/** A run's winner on its test, or an eval, with how it was measured. */
+export interface Scorecard
+  extends Pick<z.infer<typeof result>, "kind" | "scripted" | "provenance" | "cost_usd"> {
+  /** The run's id, or the file's path where two ids are the same. */
+  name: string;
+  run_id: string;
+  official: boolean;
+  split: "train" | "dev" | "test" | "all";
+  /** The instruction that was scored, and the one that the run was given. */
+  instruction: string;
+  given_instruction: string;
+  /** On how many of these tasks the instruction was chosen. */
+  chosen_on: number;
+  score: z.infer<typeof score>;
+}
+
+const WAY_OUT = "Give the result.json of a finished `pawl eval`, `pawl gate` or `pawl run`.";
+
+/** `source` names the result in an error. */
+export function scorecardOf(json: unknown, source: string): Scorecard {
+  const parsed = result.safeParse(json);
+  if (!parsed.success) {
+    const [first] = parsed.error.issues;
+    const place = z.core.toDotPath(first?.path ?? []) || "its top";
+    throw new InputError(
+      `${source} is not a result.json that this Pawl can read. At ${place}: ${first?.message}.\n${WAY_OUT}`,
+    );
+  }
+  const { run_id, kind, status, scripted, provenance, cost_usd, candidates, test, evaluation } = parsed.data;
+  const scored = test?.selected ?? evaluation;
+  if (!scored) {
+    throw new InputError(
+      `${source} has no score to compare: it is ${status}.\n\`pawl status ${run_id}\` shows how far it got.`,
+    );
+  }
+  const textOf = (id: string): string =>
+    evaluation?.instruction ?? candidates?.find((each) => each.id === id)?.instruction ?? "";
+  return {
+    name: run_id,
+    run_id,
+    kind,
+    scripted,
+    provenance,
+    cost_usd,
+    official: (test ?? evaluation)?.official ?? false,
+    split: evaluation?.split ?? "test",
+    instruction: textOf(scored.candidate),
+    given_instruction: textOf(BASELINE),
+    chosen_on: evaluation?.chosen_on.length ?? 0,
+    score: score.parse(scored),
+  };
+}
+
+export async function readResultFile(file: string): Promise<unknown> {
+  try {
+    return JSON.parse(new TextDecoder().decode(await readFile(file)));
+  } catch (error) {
+    const why =
+      error instanceof SyntaxError
+        ? `it is not JSON (${error.message})`
+        : (codeOf(error) ?? messageOf(error));
+    throw new InputError(`Cannot read ${file}: ${why}.\n${WAY_OUT}`);
+  }
+}
