@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { pipeline } from "node:stream/promises";
+import { InputError } from "../core/errors.js";
 import { printable, tell } from "../core/terminal.js";
 import { type Choice, filterFor } from "../results/export/filter.js";
 import { csvLines, jsonLines } from "../results/export/rows.js";
@@ -11,7 +12,7 @@ import type { Store } from "../store/tables.js";
 import { inSnapshot } from "../store/transactions.js";
 
 export interface ExportOptions extends Choice {
-  format: "tau2" | "jsonl" | "csv";
+  format: "leaderboard" | "tau2" | "jsonl" | "csv";
   out?: string;
 }
 
@@ -33,7 +34,24 @@ async function toStdout(text: AsyncIterable<string>): Promise<void> {
   }
 }
 
-export function exportRun(id: string, options: ExportOptions): Promise<void> {
+async function exportSubmission(ids: readonly [string, ...string[]], options: ExportOptions): Promise<void> {
+  if (options.candidate !== undefined || options.phase !== undefined) {
+    throw new InputError(
+      "A submission is of a whole eval.\nLeave out --candidate and --phase. `pawl eval --from ID:CANDIDATE` scores another candidate.",
+    );
+  }
+  const folder = options.out ?? `${ids[0]}.submission`;
+  const { writeSubmission } = await import("../results/export/leaderboard.js");
+  await withStore((store) => writeSubmission(store, ids, folder, tell));
+  tell(
+    `Wrote ${folder}. In its submission.json, fill in the organisations, the contact and the references.\nThen check it with \`tau2 submit validate ${folder}\`.`,
+  );
+}
+
+export function exportRun([id, ...more]: [string, ...string[]], options: ExportOptions): Promise<void> {
+  if (options.format === "leaderboard") return exportSubmission([id, ...more], options);
+  if (more.length > 0)
+    throw new InputError(`--format ${options.format} takes one run.\nExport each by itself.`);
   return withStore((store) =>
     inSnapshot(store, async (snapshot) => {
       const text = await textOf(snapshot, id, options);

@@ -55,13 +55,16 @@ export function declareInspection(pawl: Command, done: Done): void {
     )
     .option("--json", "print JSON")
     .action(async (id, options) => done(await (await import("./replay.js")).replay(id, options)));
-  choosing(pawl.command("export <id>"))
+  choosing(pawl.command("export <id...>"))
     .description("write a run's episodes for other tools")
     .addOption(
-      new Option("--format <format>", "tau2 is τ²-bench's own results file")
-        .choices(["tau2", "jsonl", "csv"])
+      new Option(
+        "--format <format>",
+        "tau2 is τ²-bench's own results file; leaderboard is a submission, of an eval for each domain",
+      )
+        .choices(["tau2", "jsonl", "csv", "leaderboard"])
         .makeOptionMandatory(),
     )
-    .option("--out <file>", "write to a file (default: stdout)")
+    .option("--out <file>", "write to a file (default: stdout), or a submission to a folder")
     .action(async (id, options) => (await import("./export.js")).exportRun(id, options));
 }

@@ -1,4 +1,7 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { buildResult } from "../../src/results/result.js";
 import { WarmSandbox } from "../support/warm.js";
 import { model, PROVENANCE, type Setup, storeRun } from "./stored-run.js";
 
@@ -19,6 +22,8 @@ const RUNS: Record<string, Setup> = {
   data: { sealed: { c0: STRONG }, spec: { provenance: { ...PROVENANCE, data: { "tasks.json": "bb" } } } },
   tasks: { sealed: { c0: "11 11 11" } },
   retail: { sealed: { c0: STRONG }, spec: { provenance: { ...PROVENANCE, benchmark: "tau2/retail" } } },
+  again: { sealed: { c0: WEAK, c1: "11 11 11 11 11 11 00 00" }, seed: 1 },
+  six: { sealed: { c0: "11 11 11 11 11 11 11 11" }, spec: EVAL },
   unfinished: { sealed: { c0: "1. .." } },
 };
 
@@ -75,4 +80,41 @@ test.each([
     status: 2,
     stderr: expect.stringContaining(message),
   });
+});
+
+test("many runs give one table, with the spread over seeds and the settings that differ", async () => {
+  const table = await sandbox.json(["compare", "weak", "strong", "again", "target"]);
+  expect(table.alpha).toBeCloseTo(0.05 / 3);
+  expect(table.runs.map(({ seeds }) => seeds?.runs)).toEqual([
+    undefined,
+    ["strong", "again"],
+    ["strong", "again"],
+    undefined,
+  ]);
+  expect(table.runs[1].seeds).toMatchObject({
+    mean: 0.84375,
+    standard_deviation: expect.closeTo(0.1875 / Math.SQRT2),
+  });
+  expect(table.settings).toEqual([
+    { setting: "seed", values: ["0", "0", "1", "0"] },
+    { setting: "models.target.model", values: ["agent", "agent", "agent", "larger"] },
+  ]);
+});
+
+test("a gain that is clear alone is not among three comparisons", async () => {
+  expect((await sandbox.json(["compare", "weak", "six"])).verdict).toBe("better");
+  const { stdout } = await sandbox.pawl(["compare", "weak", "six", "strong", "again"]);
+  expect(stdout).toMatch(/Cannot tell whether six is better than weak .*98.33% interval.*it takes 7/);
+});
+
+test("result.json files are compared as their runs are, and their text stays text", async () => {
+  const result = await sandbox.store((store) => buildResult(store, "strong"));
+  writeFileSync(join(sandbox.folder, "file.json"), JSON.stringify({ ...result, run_id: "=a|<b>" }));
+  const print = async (format: string) =>
+    (await sandbox.pawl(["compare", "weak", "file.json", "--format", format])).stdout;
+  expect(await print("text")).toContain("=a|<b> is better than weak (+62.5 points");
+  expect(await print("csv")).toMatch(/^'=a\|<b>,run,c1,false,true,8,2,0,0.9375,.*,better,$/m);
+  const markdown = await print("markdown");
+  expect(markdown).toContain("| <code>&#61;a&#124;&#60;b&#62;</code> | 93.8% |");
+  expect(markdown).not.toContain("<b>");
 });

@@ -66,6 +66,7 @@ export interface Setup {
   models?: Experiment["models"];
   costs?: Experiment["run"]["costs"];
   instruction?: string;
+  seed?: number;
   summary?: (reward: number | null, task: string) => Partial<EpisodeSummary>;
 }
 
@@ -79,7 +80,7 @@ export async function temporaryStore(): Promise<{ home: string; store: Store }> 
   return { home, store };
 }
 
-function experimentOf({ sealed, models, costs }: Setup): Experiment {
+function experimentOf({ sealed, models, costs, seed = 0 }: Setup): Experiment {
   return {
     file: "pawl.yaml",
     run: {
@@ -91,7 +92,7 @@ function experimentOf({ sealed, models, costs }: Setup): Experiment {
     },
     benchmark: {
       source: { name: "module", module: "desk.js" },
-      seed: 0,
+      seed,
       split: { kind: "auto", limit: null },
       trials: 1,
       testTrials: sealed.c0?.split(" ")[0]?.length ?? 1,

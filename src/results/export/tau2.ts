@@ -8,6 +8,7 @@ import type { Outcome, Termination } from "../../core/outcome.js";
 import type { Speaker, Turn } from "../../core/transcript.js";
 import { findCandidate } from "../../store/candidates.js";
 import { type EpisodeRecord, findOutcome, listEpisodes } from "../../store/episodes.js";
+import { SEALED_EVALUATION } from "../../store/evaluations.js";
 import type { Run } from "../../store/runs.js";
 import type { Store } from "../../store/tables.js";
 import { type Choice, candidateNamed } from "./filter.js";
@@ -84,7 +85,11 @@ function simulationOf(runId: string, episode: EpisodeRecord, outcome: Outcome): 
 async function chooseEpisodes(store: Store, run: Run, choice: Choice) {
   const candidate = await candidateNamed(store, run, choice.candidate ?? "winner");
   const { phase = "sealed" } = choice;
-  const episodes = await listEpisodes(store, run.id, { candidate, phase });
+  const episodes = await listEpisodes(store, run.id, {
+    candidate,
+    phase,
+    ...(phase === "sealed" && { evaluation: SEALED_EVALUATION }),
+  });
   if (episodes.length > 0 && episodes.every(({ state }) => state === "done"))
     return { candidate, phase, episodes };
   throw new InputError(

@@ -1,11 +1,13 @@
 // The gate's rule, as pure functions. docs/gate.md explains it and gives its error rates.
+import { passed } from "../../core/outcome.js";
 import { chanceOfSoFew } from "../stats/fisher.js";
 import { mean, type Rewards, sum } from "../stats/mean.js";
-import { passed } from "../stats/pass-rates.js";
 
 /** Suspect tasks are played again in up to this many rounds, with this many trials in each. */
 export const RECHECK = { rounds: 2, trials: 2 };
 const MOST_CHANCE = 0.05;
+/** How two tests share that chance. The further trials show a few broken tasks best, and the first play a wide, shallow drop. */
+const SHARES = { again: 0.8, first: 0.2 };
 const NOISE = 1e-9;
 
 export interface TaskTrials {
@@ -25,7 +27,7 @@ export interface GateDecision {
   /** Mean rewards on the tasks that both sides scored, from the first play alone. Null if there are none. */
   before: number | null;
   after: number | null;
-  /** How likely the suspects' further trials are for an unchanged agent. Null unless the drop passed the margin. */
+  /** The most often that an unchanged agent does this badly. Null unless the drop passed the margin. */
   chance: number | null;
   /** The drop passed the margin, and the further trials confirmed it. */
   worse: boolean;
@@ -70,6 +72,14 @@ export function toPlayAgain(trials: readonly TaskTrials[], margin: number): stri
   return tasks.filter(inDoubt).map(({ trials: { task } }) => task);
 }
 
+function chanceIfUnchanged(paired: readonly Task[], suspects: readonly Task[], margin: number): number {
+  const test = (tasks: readonly Task[], play: keyof typeof SHARES): number =>
+    chanceOfSoFew(tasks.map((task) => ({ before: task.baseline, after: task[play] }))) / SHARES[play];
+  // A bad first play counts only if the further trials are worse than the baseline too.
+  const lasts = mean(suspects.map(loss)) > margin + NOISE;
+  return Math.min(1, test(suspects, "again"), lasts ? test(paired, "first") : 1);
+}
+
 function outcomeOf(task: Task, blamed: boolean): TaskOutcome {
   const { trials, first, again, failed } = task;
   if (first.length === 0 || (trials.must_pass && failed && again.length === 0)) return "unscored";
@@ -83,8 +93,7 @@ function outcomeOf(task: Task, blamed: boolean): TaskOutcome {
 /** `margin` is a fraction: the drop in mean reward that is allowed. */
 export function decide(trials: readonly TaskTrials[], margin: number): GateDecision {
   const { tasks, paired, before, after, suspects } = measure(trials, margin);
-  const strata = [...suspects].map(({ baseline, again }) => ({ before: baseline, after: again }));
-  const chance = suspects.size > 0 ? chanceOfSoFew(strata) : null;
+  const chance = suspects.size > 0 ? chanceIfUnchanged(paired, [...suspects], margin) : null;
   const worse = chance !== null && chance <= MOST_CHANCE + NOISE;
   const outcomes = tasks.map((task) => ({
     ...task.trials,

@@ -1,10 +1,11 @@
 // A gate's result in words: for a terminal, and in Markdown for a pull request.
+
 import { count, percent, points, some } from "../../core/figures.js";
+import { passed } from "../../core/outcome.js";
 import { table } from "../../core/terminal.js";
 import { markdownTable, markdownText } from "../markdown.js";
 import { endingLines } from "../result-endings.js";
 import type { Rewards } from "../stats/mean.js";
-import { passed } from "../stats/pass-rates.js";
 import type { TaskOutcome } from "./decide.js";
 import type { GateResult } from "./gate.js";
 
@@ -37,10 +38,9 @@ export function scoreSentence({ before, after, margin, chance, worse }: GateResu
   const figures = `The agent scores ${percent(after)}, and the baseline ${percent(before)} on the same tasks (${points(after - before)} points).`;
   const limit = `the margin of ${Number((100 * margin).toFixed(4))} points`;
   if (chance === null) return after < before ? `${figures} That is within ${limit}.` : figures;
-  const odds = chance < 0.001 ? "under 0.1%" : percent(chance);
-  return worse
-    ? `${figures} That is beyond ${limit}, and playing the failed tasks again confirmed it: an unchanged agent does this badly ${odds} of the time.`
-    : `${figures} That is beyond ${limit}, but playing the failed tasks again did not confirm it: an unchanged agent does this badly ${odds} of the time.`;
+  if (!worse) return `${figures} That is beyond ${limit}, but playing the failed tasks again did not confirm it: it could be chance.`;
+  const odds = percent(Math.max(0.001, chance));
+  return `${figures} That is beyond ${limit}, and playing the failed tasks again confirmed it: an unchanged agent does this badly at most ${odds} of the time.`;
 }
 
 /** Why the gate decided as it did. These sentences hold none of the user's text. */
