@@ -1,8 +1,15 @@
 // What follows the rounds: the finals, the freeze, and the list of the sealed test.
+
 import { BASELINE, type Finals, partsDigest } from "../core/optimiser.js";
 import { SPLITS } from "../experiment/splits.js";
 import { findCandidate } from "../store/candidates.js";
-import { addEvaluation, findEvaluation, type Grid, withFloor } from "../store/evaluations.js";
+import {
+  addEvaluation,
+  findEvaluation,
+  type Grid,
+  SEALED_EVALUATION,
+  withFloor,
+} from "../store/evaluations.js";
 import { addEvent } from "../store/events.js";
 import { recordOpenings } from "../store/openings.js";
 import { changeRun, isCutShort, type Run, updateRun } from "../store/runs.js";
@@ -109,7 +116,7 @@ function sealedGrids({ job, splits, winner, experiment }: Run): Grid[] {
 
 /** Lists what runs after the freeze: the test, or all of an `eval`. The store refuses it before then. */
 export async function listSealed(store: Store, runId: string): Promise<string> {
-  await listOnce(store, runId, "sealed", async (locked, run) => {
+  await listOnce(store, runId, SEALED_EVALUATION, async (locked, run) => {
     const grids = sealedGrids(run);
     const opened = grids.flatMap(({ tasks, split }) =>
       tasks.filter((task) => split === "test" || run.nativeTest.includes(task)),
@@ -120,5 +127,5 @@ export async function listSealed(store: Store, runId: string): Promise<string> {
     // Task by task, so that winner and baseline lose the same tasks if the budget runs out or a model drifts.
     return grids.flatMap(withFloor).flatMap((grid) => grid.tasks.map((task) => ({ ...grid, tasks: [task] })));
   });
-  return "sealed";
+  return SEALED_EVALUATION;
 }

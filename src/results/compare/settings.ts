@@ -31,6 +31,7 @@ export function settingsOf({
   const used = Object.entries(models).filter(([role]) => role === "optimiser" || score.cost.by_role[role]);
   const tasks = Object.keys(score.tasks).sort();
   const settings = {
+    agent: { name: "miniagent" },
     ...rest,
     models: Object.fromEntries(used.map(([role, { name, ...model }]) => [role, model])),
     scripted,

@@ -73,7 +73,7 @@ async function tunedOn(store: Store, { run, evaluation }: Entry): Promise<string
   const sentences: string[] = [];
   for (const search of (await listRuns(store)).filter(({ job }) => job.kind === "run")) {
     const found = (await listCandidates(store, search.id)).some(
-      ({ id, instruction }) => id !== BASELINE && instruction.trim() === evaluation.instruction.trim(),
+      ({ id, parts }) => id !== BASELINE && parts.instruction.trim() === evaluation.instruction.trim(),
     );
     const tasks = [...search.splits.train, ...search.splits.dev];
     const scored =
