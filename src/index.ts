@@ -33,6 +33,7 @@ export type { Experiment, Split } from "./core/experiment.js";
 export { type Hold, HoldError } from "./core/hold.js";
 export type { Check, Label, Outcome, Termination } from "./core/outcome.js";
 export type { Message, ToolResult, Turn } from "./core/transcript.js";
+export type { GateResult } from "./results/gate/gate.js";
 export type {
   CandidateResult,
   Comparison,

@@ -1,4 +1,3 @@
-import { statSync } from "node:fs";
 import { InputError } from "../core/errors.js";
 import { print, printJson, tell } from "../core/terminal.js";
 import { FORMATS } from "../results/compare/formats.js";
@@ -15,7 +14,7 @@ export interface CompareOptions {
 
 /** A run's id has no slash. Files alone need no store. */
 function readResult(name: string): Promise<unknown> {
-  const isFile = /[\\/]|\.json$/.test(name) || statSync(name, { throwIfNoEntry: false })?.isFile();
+  const isFile = /[\\/]|\.json$/.test(name);
   return isFile ? readResultFile(name) : withStore((store) => buildResult(store, name));
 }
 

@@ -24,7 +24,7 @@ async function textOf(store: Store, id: string, options: ExportOptions): Promise
   return (options.format === "csv" ? csvLines : jsonLines)(source, await filterFor(store, run, options));
 }
 
-/** A pipe gets the text as it is, and a terminal gets it disarmed. */
+/** A pipe gets the text as it is, and a terminal gets it escaped. */
 async function toStdout(text: AsyncIterable<string>): Promise<void> {
   const { stdout } = process;
   for await (const piece of text) {

@@ -3,6 +3,7 @@ import { InputError } from "../core/errors.js";
 import type { Job, Splits } from "../core/experiment.js";
 import { some } from "../core/figures.js";
 import { SPLITS } from "../experiment/splits.js";
+import { RECHECK } from "../results/gate/decide.js";
 import type { Scorecard } from "../results/scorecard.js";
 import { tasksOf } from "../search/size.js";
 import type { GateSpec } from "../store/runs.js";
@@ -42,8 +43,10 @@ export function gateSpec(
     );
   }
   const marked = new Set(pool.filter((task) => task.mustPass).map(({ id }) => id));
+  const known = new Set(pool.map(({ id }) => id));
   return {
     baseline,
+    removed: Object.keys(baseline.score.tasks).filter((id) => !known.has(id)),
     margin,
     mustPass: ids.filter((id) => marked.has(id) || mustPass.some((pattern) => matches(pattern, id))),
   };
@@ -56,3 +59,5 @@ export function checkBenchmark({ baseline }: GateSpec, benchmark: string): void 
     `The baseline ran on ${theirs}, and this experiment is on ${benchmark}.\nMake a baseline for it with \`pawl eval\`.`,
   );
 }
+
+export const GATE_NOTE = `A gate plays each suspect task up to ${RECHECK.rounds * RECHECK.trials} more times, which the planned episodes leave out.`;

@@ -10,7 +10,7 @@ import { type Layout, layOut } from "../experiment/layout.js";
 import { loadExperiment } from "../experiment/load.js";
 import { mostEpisodes } from "../search/size.js";
 import type { GateSpec, RunSpec } from "../store/runs.js";
-import { type GateRequest, gateSpec } from "./gate.js";
+import { GATE_NOTE, type GateRequest, gateSpec } from "./gate.js";
 import { SEAMS } from "./seams.js";
 
 const MOST_EPISODES_UNASKED = 2_000;
@@ -43,6 +43,7 @@ export async function prepare({ config, overrides, gate, job }: Request, host: H
         `For ${testTrials}, pass --benchmark.trials ${testTrials}.`,
     );
   }
+  if (gate && host.purpose === "plan") notes.push(GATE_NOTE);
   if (host.purpose !== "plan") await readKeys(experiment);
   if (host.purpose !== "plan") await targetFor(experiment.agent).check?.(experiment.agent);
   const provider = await providerFor(experiment.benchmark.source);

@@ -3,7 +3,10 @@ import { printable } from "../core/terminal.js";
 /** Text that means nothing more in Markdown, on GitHub too: no markup, link, mention or issue number. */
 export function markdownText(text: string): string {
   const line = printable(text).replace(/\s+/g, " ");
-  if (/^([\p{L}\p{N} .,;%()+/=$^-]|(?<=\w)_(?=[^\W_]))*$/u.test(line) && !/www\.|\$.*\$/i.test(line))
+  if (
+    /^([\p{L}\p{N} .,;'%()+/=$^×-]|:(?= |$)|(?<=\w)_(?=[^\W_]))*$/u.test(line) &&
+    !/www\.|\$.*\$/i.test(line)
+  )
     return line;
   return `<code>${line.replace(/[^\p{L}\p{N} ,-]/gu, (mark) => `&#${mark.codePointAt(0)};`)}</code>`;
 }

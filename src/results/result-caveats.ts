@@ -13,8 +13,8 @@ function sentences(...maybe: (string | false | null | undefined)[]): string[] {
 /** What is particular to this run and changes how its numbers read. */
 export function warningsOf(result: Facts): string[] {
   const { provenance, episodes, splits } = result;
-  const standing = result.test ?? result.evaluation;
-  const opened = Object.values(standing?.opened_before ?? {});
+  const status = result.test ?? result.evaluation;
+  const opened = Object.values(status?.opened_before ?? {});
   const mostOpened = Math.max(0, ...opened);
   const chosen = result.evaluation ?? result.candidates?.find(({ id }) => id === result.selected);
   const quotes = chosen?.quotes ?? [];
@@ -23,7 +23,7 @@ export function warningsOf(result: Facts): string[] {
   const baselineCutOff = result.test?.comparison ? result.test.baseline.cut_off : 0;
   return sentences(
     result.scripted && "The models were scripted, so these scores say nothing of any real model.",
-    standing?.official === false &&
+    status?.official === false &&
       (result.evaluation && result.evaluation.split !== "test"
         ? "This is not an official test."
         : "The test is an experiment hold-out, not an official one."),

@@ -14,9 +14,9 @@ import { passAtK, passHatK, plugInPassHatK } from "./stats/pass-rates.js";
 export type EpisodesByTask = ReadonlyMap<string, readonly EpisodeRecord[]>;
 
 /** The do-nothing agent's reward, by task. */
-export type Idle = ReadonlyMap<string, number>;
+export type FloorRewards = ReadonlyMap<string, number>;
 
-export async function readIdle(store: Store, runId: string): Promise<Idle> {
+export async function readFloorRewards(store: Store, runId: string): Promise<FloorRewards> {
   const episodes = await listEpisodes(store, runId, { candidate: IDLE, state: "done" });
   return new Map(episodes.map(({ task, reward }) => [task, reward ?? 0]));
 }
@@ -44,13 +44,13 @@ function rewardsOf(byTask: EpisodesByTask): [string, (number | null)[]][] {
   return [...byTask].map(([task, trials]) => [task, trials.map(({ reward }) => reward)]);
 }
 
-function floorOf(tasks: readonly string[], idle: Idle): Floor | null {
+function floorOf(tasks: readonly string[], idle: FloorRewards): Floor | null {
   const rewards = tasks.map((task) => idle.get(task));
   if (!rewards.every((reward) => reward !== undefined)) return null;
   return { mean_reward: mean(rewards), passed_tasks: tasks.filter((task) => passed(idle.get(task) ?? 0)) };
 }
 
-export function estimateOf(byTask: EpisodesByTask, idle: Idle): Estimate {
+export function estimateOf(byTask: EpisodesByTask, idle: FloorRewards): Estimate {
   const tasks = rewardsOf(byTask).map(([, rewards]) => rewards);
   const all = tasks.flat();
   const unscored = all.filter((reward) => reward === null).length;
@@ -97,7 +97,7 @@ export async function readScore(
   run: Run,
   candidate: string,
   taskIds: readonly string[],
-  idle: Idle,
+  idle: FloorRewards,
 ): Promise<Score | null> {
   const byTask = await readEpisodesByTask(
     store,

@@ -8,7 +8,7 @@ import { eachEpisode, IDLE } from "../store/episodes.js";
 import { listProposals } from "../store/proposals.js";
 import type { Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
-import { estimateOf, type Idle, readEpisodesByTask } from "./result-score.js";
+import { estimateOf, type FloorRewards, readEpisodesByTask } from "./result-score.js";
 import type { CandidateResult, Estimate, Result, Search } from "./result-types.js";
 
 export interface Counts {
@@ -52,7 +52,7 @@ export async function readCandidates(store: Store, run: Run, counts: Counts): Pr
 }
 
 /** The finals that picked the winner. Finals episodes inherited with `--from` may belong to other finals. */
-async function readFinals(store: Store, run: Run, idle: Idle): Promise<Search["finals"]> {
+async function readFinals(store: Store, run: Run, idle: FloorRewards): Promise<Search["finals"]> {
   const finals = await listedFinals(store, run);
   if (!finals) return null;
   const { split, tasks, trials } = finals;
@@ -65,7 +65,7 @@ async function readFinals(store: Store, run: Run, idle: Idle): Promise<Search["f
   return { split, scores };
 }
 
-export async function readSearch(store: Store, run: Run, idle: Idle): Promise<Search> {
+export async function readSearch(store: Store, run: Run, idle: FloorRewards): Promise<Search> {
   const { optimiser, search, state } = await readSearchSoFar(store, run);
   const { algorithm } = search;
   // Further trials are of tasks that an optimiser picked, and so are no fair sample.

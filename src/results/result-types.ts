@@ -110,7 +110,7 @@ export interface Comparison extends Paired {
   detectable_gain: number;
 }
 
-export interface Standing {
+export interface TestStatus {
   official: boolean;
   /** Why it is an experiment hold-out. */
   unofficial_because: string[];
@@ -118,7 +118,7 @@ export interface Standing {
   opened_before: Record<string, number>;
 }
 
-export interface Test extends Standing {
+export interface Test extends TestStatus {
   selected: Score;
   /** The same episodes as `selected` when the baseline won. */
   baseline: Score;
@@ -128,7 +128,7 @@ export interface Test extends Standing {
   sentence: string;
 }
 
-export interface Evaluation extends Score, Standing {
+export interface Evaluation extends Score, TestStatus {
   split: Split | "all";
   instruction: string;
   /** The ids and names from train tasks that the instruction quotes. */

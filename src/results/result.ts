@@ -11,9 +11,9 @@ import { caveatsOf } from "./result-caveats.js";
 import { comparisonOf } from "./result-comparison.js";
 import { total, usageOf } from "./result-cost.js";
 import { endpointsOf, provenanceOf } from "./result-provenance.js";
-import { type Idle, readIdle, readScore } from "./result-score.js";
+import { type FloorRewards, readFloorRewards, readScore } from "./result-score.js";
 import { type Counts, countEpisodes, readCandidates, readSearch } from "./result-search.js";
-import type { CandidateResult, Evaluation, Result, Search, Standing, Test } from "./result-types.js";
+import type { CandidateResult, Evaluation, Result, Search, Test, TestStatus } from "./result-types.js";
 import { scorecardOf } from "./scorecard.js";
 
 export type * from "./result-types.js";
@@ -29,7 +29,7 @@ function baselineSentence({ rounds, dropped }: Search, candidates: readonly Cand
   return `No candidate was tried, so the baseline was ${once}${why}`;
 }
 
-async function readStanding(store: Store, run: Run): Promise<Standing> {
+async function readTestStatus(store: Store, run: Run): Promise<TestStatus> {
   return {
     official: run.unofficial.length === 0,
     unofficial_because: run.unofficial,
@@ -37,7 +37,12 @@ async function readStanding(store: Store, run: Run): Promise<Standing> {
   };
 }
 
-async function readTest(store: Store, run: Run, idle: Idle, ifBaselineWon: string): Promise<Test | null> {
+async function readTest(
+  store: Store,
+  run: Run,
+  idle: FloorRewards,
+  ifBaselineWon: string,
+): Promise<Test | null> {
   if (run.winner === null) return null;
   const baselineWon = run.winner === BASELINE;
   const selected = await readScore(store, run, run.winner, run.splits.test, idle);
@@ -47,7 +52,7 @@ async function readTest(store: Store, run: Run, idle: Idle, ifBaselineWon: strin
     ? null
     : comparisonOf({ name: "the baseline", score: baseline }, { name: "the winner", score: selected });
   return {
-    ...(await readStanding(store, run)),
+    ...(await readTestStatus(store, run)),
     sentence: comparison?.sentence ?? ifBaselineWon,
     baseline_won: baselineWon,
     comparison,
@@ -68,7 +73,7 @@ async function readEvaluation(
   store: Store,
   run: Run,
   split: Evaluation["split"],
-  idle: Idle,
+  idle: FloorRewards,
 ): Promise<Evaluation | null> {
   const { train, dev, test } = run.splits;
   const tasks = split === "all" ? [...train, ...dev, ...test] : run.splits[split];
@@ -79,7 +84,7 @@ async function readEvaluation(
   const quotes = quoteFinder(run.trainIdentifiers)(instruction);
   const searched = await searchedTasks(store, run);
   const chosenOn = tasks.filter((task) => searched.has(task));
-  return { split, instruction, quotes, chosen_on: chosenOn, ...(await readStanding(store, run)), ...score };
+  return { split, instruction, quotes, chosen_on: chosenOn, ...(await readTestStatus(store, run)), ...score };
 }
 
 async function readFindings(
@@ -87,7 +92,7 @@ async function readFindings(
   run: Run,
   counts: Counts,
 ): Promise<Pick<Result, "candidates" | "selected" | "search" | "test" | "evaluation">> {
-  const idle = await readIdle(store, run.id);
+  const idle = await readFloorRewards(store, run.id);
   if (run.job.kind === "eval") return { evaluation: await readEvaluation(store, run, run.job.split, idle) };
   const candidates = await readCandidates(store, run, counts);
   const search = await readSearch(store, run, idle);

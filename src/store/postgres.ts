@@ -27,7 +27,7 @@ export async function postgresDialect(connectionString: string): Promise<Dialect
     keepAlive: true,
     keepAliveInitialDelayMillis: 10_000,
   });
-  // A broken connection fails its next query; unheard, its `error` event would end the process.
+  // A broken connection fails its next query; with no listener, its `error` event would end the process.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   return Object.assign(new PostgresDialect({ pool }), { createDriver: () => new Driver({ pool }) });
 }

@@ -18,6 +18,8 @@ export interface GateSpec {
   baseline: { provenance: { benchmark: string } };
   margin: number;
   mustPass: string[];
+  /** The baseline's tasks that the benchmark no longer has. */
+  removed: string[];
 }
 
 export interface RunSpec {

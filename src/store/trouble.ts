@@ -6,7 +6,7 @@ const PASSING =
   /^(SQLITE_BUSY.*|ECONNREFUSED|ECONNRESET|ETIMEDOUT|EPIPE|EAI_AGAIN|ENOTFOUND|E(HOST|NET)UNREACH|(08|57|40)...|25P03|53300)$/;
 const PASSING_WITHOUT_CODE = /Connection terminated|not queryable|timeout exceeded when trying to connect/;
 
-/** Whether an error, or its cause, is a disk that takes no more or a store that is away for now. */
+/** Whether an error, or its cause, is a full disk or a store that cannot be reached for now. */
 export function storeTrouble(error: unknown): "disk" | "passing" | null {
   if (!(error instanceof Error)) return null;
   const code = codeOf(error) ?? "";

@@ -12,7 +12,7 @@ export type Presence = "alive" | "silent" | "gone";
 
 let clock = { offset: Date.now() - awakeMs(), jumpedAt: Number.NEGATIVE_INFINITY };
 
-/** Whether this process has only just woken, or had its clock changed. Its neighbours have yet to beat again. */
+/** Whether this process has only just woken, or had its clock changed. Other workers have not sent a heartbeat since. */
 function timeJustJumped(): boolean {
   const now = awakeMs();
   const offset = Date.now() - now;

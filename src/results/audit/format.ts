@@ -38,7 +38,7 @@ const runRow = z.object({
 });
 
 /** `run.json`. `sources` are the runs that `--from` leads back to, which a result refers to. */
-export const cover = z.object({
+export const runFile = z.object({
   format: z.int().min(1).max(FORMAT),
   exported_by: text.max(100),
   run: runRow,

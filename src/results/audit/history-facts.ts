@@ -71,41 +71,41 @@ function decode(payloads: Payloads): unknown[] {
   );
 }
 
-function scoresOf(said: HistoryFacts, episode: string): Score[] {
-  const scores = said.episodes.get(episode) ?? [];
-  said.episodes.set(episode, scores);
+function scoresOf(facts: HistoryFacts, episode: string): Score[] {
+  const scores = facts.episodes.get(episode) ?? [];
+  facts.episodes.set(episode, scores);
   return scores;
 }
 
-function noteResult(said: HistoryFacts, name: string, input: unknown, result: unknown): void {
+function noteResult(facts: HistoryFacts, name: string, input: unknown, result: unknown): void {
   if (name === "openPage") {
     const page = z.object({ episodes: z.array(z.object({ id: text })) }).parse(result);
-    for (const { id } of page.episodes) scoresOf(said, id);
+    for (const { id } of page.episodes) scoresOf(facts, id);
   } else if (name === "evaluateTask" && kinded.parse(result).kind === "scored") {
-    scoresOf(said, text.parse(input)).push(scored.parse(result));
+    scoresOf(facts, text.parse(input)).push(scored.parse(result));
   } else if (name === "propose" && kinded.parse(result).kind === "proposed") {
-    said.proposals.push({ ...slot.parse(input), ...proposed.parse(result) });
+    facts.proposals.push({ ...slot.parse(input), ...proposed.parse(result) });
   } else if (name === "admitCandidates") {
     for (const one of z.array(admitted).parse(result))
-      said.admitted.push({ ...one, round: whole.parse(input) });
+      facts.admitted.push({ ...one, round: whole.parse(input) });
   } else if (name === "closeRound") {
     for (const score of Object.entries(z.record(text, z.number().nullable()).parse(result)))
-      said.trainScores.push(score);
+      facts.trainScores.push(score);
   } else if (name === "freeze") {
-    said.freezes.push(frozen.parse(result));
+    facts.freezes.push(frozen.parse(result));
   } else if (name === "finish") {
-    said.finishes.push(finished.parse(result));
+    facts.finishes.push(finished.parse(result));
   }
 }
 
-function noteDecision(said: HistoryFacts, event: Event): void {
+function noteDecision(facts: HistoryFacts, event: Event): void {
   const request = event.workflowExecutionUpdateAcceptedEventAttributes?.acceptedRequest;
   if (request?.input?.name === DECIDE) {
     const given = signed.parse(decode(request.input.args)[0]);
-    said.decisions.set(given.id, { ...said.decisions.get(given.id), signed: given });
+    facts.decisions.set(given.id, { ...facts.decisions.get(given.id), signed: given });
   }
   const done = event.workflowExecutionUpdateCompletedEventAttributes;
-  const known = said.decisions.get(done?.meta?.updateId ?? "");
+  const known = facts.decisions.get(done?.meta?.updateId ?? "");
   if (known && done?.outcome?.success) known.receipt = receipt.parse(decode(done.outcome.success)[0]);
 }
 
@@ -119,7 +119,7 @@ interface Visit {
 const ENDINGS = ["Completed", "Failed", "Canceled", "Terminated", "TimedOut", "ContinuedAsNew"] as const;
 
 /** Reads one history, and returns the executions that it started. */
-function readEvents(said: HistoryFacts, file: string, events: readonly Event[], { frozen }: Visit): Visit[] {
+function readEvents(facts: HistoryFacts, file: string, events: readonly Event[], { frozen }: Visit): Visit[] {
   const next: Visit[] = [];
   const activities = new Map<number, { name: string; input: unknown }>();
   const childFrozen = new Map<number, boolean>();
@@ -135,12 +135,12 @@ function readEvents(said: HistoryFacts, file: string, events: readonly Event[], 
       const [name, input] = [scheduled.activityType?.name ?? "", decode(scheduled.input)[1]];
       activities.set(id, { name, input });
       const work = name === "evaluateTask" ? text.parse(input) : name === "propose" ? name : null;
-      const side = frozen ? said.afterFreeze : said.beforeFreeze;
+      const side = frozen ? facts.afterFreeze : facts.beforeFreeze;
       if (work !== null && !side.has(work)) side.set(work, { file, event: id });
     } else if (completed) {
       const activity = activities.get(Number(completed.scheduledEventId));
       if (!activity) throw new Error("it completes an activity that had not been scheduled");
-      noteResult(said, activity.name, activity.input, decode(completed.result)[0]);
+      noteResult(facts, activity.name, activity.input, decode(completed.result)[0]);
       frozen ||= activity.name === "freeze";
     } else if (event.startChildWorkflowExecutionInitiatedEventAttributes) {
       childFrozen.set(id, frozen);
@@ -150,25 +150,25 @@ function readEvents(said: HistoryFacts, file: string, events: readonly Event[], 
     } else if (continued) {
       next.push({ execution: continued.newExecutionRunId ?? "", frozen, namedBy: file });
     } else if (ended && isEvolution) {
-      said.returned.push(z.object({ winner: text }).parse(decode(ended.result)[0]).winner);
-    } else noteDecision(said, event);
+      facts.returned.push(z.object({ winner: text }).parse(decode(ended.result)[0]).winner);
+    } else noteDecision(facts, event);
   }
 
   const misplaced = events.findIndex((event, index) => Number(event.eventId) !== index + 1);
   if (misplaced >= 0)
-    said.malformed.add(`${file}: event ${events[misplaced]?.eventId} is in place ${misplaced + 1}`);
+    facts.malformed.add(`${file}: event ${events[misplaced]?.eventId} is in place ${misplaced + 1}`);
   for (const event of events) {
     try {
       read(event, Number(event.eventId));
     } catch (error) {
       const why = error instanceof z.ZodError ? "its payload is not one that Pawl writes" : messageOf(error);
-      said.malformed.add(`${file}, event ${event.eventId}: ${why}`);
+      facts.malformed.add(`${file}, event ${event.eventId}: ${why}`);
     }
   }
   if (!ENDINGS.some((how) => events.at(-1)?.[`workflowExecution${how}EventAttributes`])) {
-    said.incomplete.add(`${file} has not ended`);
+    facts.incomplete.add(`${file} has not ended`);
   }
-  said.events += events.length;
+  facts.events += events.length;
   return next;
 }
 
@@ -184,7 +184,7 @@ function rootInput([first]: readonly Event[]): unknown {
 }
 
 export async function readHistoryFacts({ store, run }: Archive): Promise<HistoryFacts> {
-  const said = new HistoryFacts();
+  const facts = new HistoryFacts();
   const eventsOf = async (execution: string) => (await readHistory(store, run.id, execution))?.events ?? [];
   const unread = new Map((await listExecutions(store, run.id)).map((known) => [known.execution, known]));
   const queue: Visit[] = [];
@@ -194,23 +194,23 @@ export async function readHistoryFacts({ store, run }: Archive): Promise<History
       .object({ runId: z.literal(run.id), start })
       .safeParse(rootInput(await eventsOf(execution)));
     if (!root.success) continue;
-    said.starts.push(root.data.start);
-    said.roots = queue.push({ execution, frozen: false, namedBy: "the run" });
+    facts.starts.push(root.data.start);
+    facts.roots = queue.push({ execution, frozen: false, namedBy: "the run" });
   }
   for (const visit of queue) {
     const known = unread.get(visit.execution);
     if (!known) {
-      said.incomplete.add(`the history ${visit.execution}, which ${visit.namedBy} started, is absent`);
+      facts.incomplete.add(`the history ${visit.execution}, which ${visit.namedBy} started, is absent`);
       continue;
     }
     unread.delete(visit.execution);
     const events = await eventsOf(visit.execution);
-    for (const next of readEvents(said, historyPath(known.workflowId, known.execution), events, visit))
+    for (const next of readEvents(facts, historyPath(known.workflowId, known.execution), events, visit))
       queue.push(next);
-    if (events.some((event) => event.workflowTaskCompletedEventAttributes)) said.replayable.push(known);
+    if (events.some((event) => event.workflowTaskCompletedEventAttributes)) facts.replayable.push(known);
   }
   for (const { workflowId, execution } of unread.values()) {
-    said.incomplete.add(`no history of the run leads to ${historyPath(workflowId, execution)}`);
+    facts.incomplete.add(`no history of the run leads to ${historyPath(workflowId, execution)}`);
   }
-  return said;
+  return facts;
 }

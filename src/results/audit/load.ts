@@ -82,8 +82,8 @@ async function nameHistories(store: Store, runId: string, text: string): Promise
     const found = await assignHistory(store, path, runId, { workflowId: workflow_id, execution });
     if (!found) throw new Refusal(`it lacks ${path}, which executions.json lists`);
   }
-  const [stray] = await listExecutions(store, NO_RUN);
-  if (stray) throw new Refusal(`${stray.execution} is not in executions.json`);
+  const [unlisted] = await listExecutions(store, NO_RUN);
+  if (unlisted) throw new Refusal(`${unlisted.execution} is not in executions.json`);
 }
 
 async function load(store: Store, file: string, mostBytes: number): Promise<Archive> {
@@ -97,7 +97,7 @@ async function load(store: Store, file: string, mostBytes: number): Promise<Arch
     if (found === undefined) throw new Refusal(`it has no ${name}`);
     return found;
   };
-  const { run, sources, exported_by } = parse("run.json", text("run.json"), format.cover);
+  const { run, sources, exported_by } = parse("run.json", text("run.json"), format.runFile);
   const [spec, experiment] = [text("spec.json"), text("experiment.json")];
   parse("experiment.json", experiment, format.experiment);
   const ids = new Set<string>();

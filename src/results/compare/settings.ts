@@ -20,12 +20,7 @@ function* flatten(value: unknown, path: string): Generator<[string, string]> {
 }
 
 /** Every setting, by its dotted name. A field that is added to `provenance` is one with no further work. */
-export function settingsOf({
-  provenance,
-  scripted,
-  score,
-  given_instruction,
-}: Scorecard): Map<string, string> {
+export function settingsOf({ provenance, scripted, score, instruction }: Scorecard): Map<string, string> {
   const { from, models, modified_data, native_judge, judge_is_native, ...rest } = provenance;
   // An unused model made no difference, as with a judge on tasks that have no judged criteria.
   const used = Object.entries(models).filter(([role]) => role === "optimiser" || score.cost.by_role[role]);
@@ -37,7 +32,7 @@ export function settingsOf({
     scripted,
     trials: score.trials,
     tasks: `${tasks.length} (${digest(JSON.stringify(tasks)).slice(0, 6)})`,
-    instruction: digest(given_instruction),
+    instruction: digest(instruction),
   };
   return new Map(flatten(settings, ""));
 }
@@ -90,6 +85,6 @@ export function differencesOf(a: Scorecard, b: Scorecard): { unlike: string[]; w
     else if (!/^(instruction|pawl_version|algorithm|models\.optimiser|seed)\b/.test(setting))
       warnings.push(`They differ in ${setting}: ${both}.`);
   }
-  if (files.length > 0) unlike.push(`They differ in their data: ${some(files)}.`);
+  if (files.length > 0) unlike.push(`They differ in their data: ${some(files)} (${a.name} and ${b.name}).`);
   return { unlike, warnings };
 }

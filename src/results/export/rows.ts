@@ -89,7 +89,7 @@ export async function* jsonLines(source: Source, filter: EpisodeFilter): AsyncGe
 /**
  * A line of CSV in which no cell is a formula or acts on a terminal.
  * Some spreadsheets trim a cell before they look at it, and
- * some split lines at `;` or a tab whatever the quotes, so a sign is disarmed in those places too.
+ * some split lines at `;` or a tab whatever the quotes, so a sign is escaped in those places too.
  */
 export function csvLine(cells: readonly unknown[]): string {
   const string = (text: string): string =>

@@ -12,6 +12,8 @@ interface TestCase {
   name: string;
   mark: Mark | null;
   message: string;
+  /** What was seen of a failure. */
+  details?: string;
 }
 
 const MARKS: Record<TaskOutcome, Mark | null> = {
@@ -29,12 +31,13 @@ function casesOf(gate: GateResult, { evaluation }: Result): TestCase[] {
   const failures = new Map(evaluation?.failures.map((failure) => [failure.task, failure]));
   const tasks = gate.tasks.map(({ task, outcome, baseline, first, again }): TestCase => {
     const { reason, labels = [] } = failures.get(task) ?? {};
-    const seen = [reason ?? [], labels.map(({ kind, detail }) => `${kind}: ${detail}`)].flat().join("; ");
+    const seen = [reason ?? [], labels.map(({ kind, detail }) => `${kind}: ${detail}`)].flat().join("\n");
     const passes = `Passed in the baseline: ${passesOf(baseline)}; now: ${passesOf([...first, ...again])}.`;
     return {
       name: task,
       mark: MARKS[outcome],
-      message: `${OUTCOME_WORDS[outcome]}. ${passes} ${seen.slice(0, 1_000)}`.trim(),
+      message: `${OUTCOME_WORDS[outcome]}. ${passes}`,
+      details: seen.slice(0, 2_000),
     };
   });
   const overall: TestCase =
@@ -53,8 +56,8 @@ function casesOf(gate: GateResult, { evaluation }: Result): TestCase[] {
 function junit(benchmark: string, cases: readonly TestCase[]): string {
   const many = (mark: Mark): number => cases.filter((each) => each.mark === mark).length;
   const counts = html`tests="${cases.length}" failures="${many("failure")}" errors="${many("error")}"`;
-  const lines = cases.map(({ name, mark, message }) => {
-    const inner = mark && html`<${mark} message="${message}">${message}</${mark}>`;
+  const lines = cases.map(({ name, mark, message, details }) => {
+    const inner = mark && html`<${mark} message="${message}">${details}</${mark}>`;
     return html`    <testcase classname="${benchmark}" name="${name}">${inner}</testcase>\n`;
   });
   const suite = html`  <testsuite name="pawl gate" ${counts} skipped="${many("skipped")}">\n${lines}  </testsuite>`;

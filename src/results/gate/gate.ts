@@ -17,6 +17,8 @@ export interface GateResult extends GateDecision {
   margin: number;
   new_tasks: string[];
   removed_tasks: string[];
+  /** The baseline's tasks that are still there, and that this gate did not choose. */
+  skipped_tasks: string[];
   /** The settings and files that differ, each with its value in the baseline and now. */
   changes: DifferingSetting[];
   uneven_endings: UnevenEnding[];
@@ -88,13 +90,14 @@ export async function readGate(
   const baseline = baselineOf(gate);
   const onlyIn = (a: Scorecard, b: Scorecard): string[] =>
     Object.keys(a.score.tasks).filter((task) => !Object.hasOwn(b.score.tasks, task));
-  const changes = differingSettings([{ ...baseline, given_instruction: baseline.instruction }, now]);
+  const changes = differingSettings([baseline, now]);
   return {
     baseline_run_id: baseline.run_id,
     margin: gate.margin,
     ...decide(trials, gate.margin),
     new_tasks: onlyIn(now, baseline),
-    removed_tasks: onlyIn(baseline, now),
+    removed_tasks: gate.removed,
+    skipped_tasks: onlyIn(baseline, now).filter((task) => !gate.removed.includes(task)),
     changes: changes.filter(({ setting }) => setting !== "tasks"),
     uneven_endings: unevenEndings(
       { name: "the baseline", score: baseline.score },

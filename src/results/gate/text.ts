@@ -38,7 +38,8 @@ export function scoreSentence({ before, after, margin, chance, worse }: GateResu
   const figures = `The agent scores ${percent(after)}, and the baseline ${percent(before)} on the same tasks (${points(after - before)} points).`;
   const limit = `the margin of ${Number((100 * margin).toFixed(4))} points`;
   if (chance === null) return after < before ? `${figures} That is within ${limit}.` : figures;
-  if (!worse) return `${figures} That is beyond ${limit}, but playing the failed tasks again did not confirm it: it could be chance.`;
+  if (!worse)
+    return `${figures} That is beyond ${limit}, but playing the failed tasks again did not confirm it: it could be chance.`;
   const odds = percent(Math.max(0.001, chance));
   return `${figures} That is beyond ${limit}, and playing the failed tasks again confirmed it: an unchanged agent does this badly at most ${odds} of the time.`;
 }
@@ -82,7 +83,7 @@ function taskRows({ tasks }: GateResult): string[][] {
 }
 
 function changeLines(
-  { changes, new_tasks, removed_tasks }: GateResult,
+  { changes, new_tasks, removed_tasks, skipped_tasks }: GateResult,
   show: (text: string) => string,
 ): string[] {
   const changed = changes.map(({ setting, values: [before, now] }) => {
@@ -96,6 +97,7 @@ function changeLines(
     ...line("Changed since the baseline", changed),
     ...line("New tasks", new_tasks),
     ...line("Removed tasks", removed_tasks),
+    ...line("In the baseline, and not chosen this time", skipped_tasks),
   ];
 }
 

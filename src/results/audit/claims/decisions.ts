@@ -10,14 +10,14 @@ export const decisionsRecorded: Claim = {
     const logged = await listEvents(store, run.id, ["decision"]);
     const ids = new Set(logged.map(({ id }) => id));
     for (const { id, by, decision } of logged) {
-      const said = history.decisions.get(id)?.signed;
-      const difference = said && firstDifference({ id, by, decision }, said);
+      const inHistory = history.decisions.get(id)?.signed;
+      const difference = inHistory && firstDifference({ id, by, decision }, inHistory);
       if (difference)
         findings.fail(
           `decision ${id}: its ${difference.path} is ${difference.stated}, but ${difference.found} in history`,
         );
-      if (said) continue;
-      // A `pawl resume` that is killed at once leaves its word in the store alone. It rules on nothing.
+      if (inHistory) continue;
+      // A `pawl resume` that is killed at once is recorded only in the store. It changes no score.
       if (decision.kind === "resume" && !decision.finish && !decision.acceptUnscored) {
         findings.gaps.add(`decision ${id}: no history has this plain resume`);
       } else findings.missing(`decision ${id}: no history has it`);

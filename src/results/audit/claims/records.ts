@@ -20,16 +20,16 @@ const FIELDS = ["candidate", "task", "trial", "split", "phase", "reward", "termi
 async function checkDigests(
   { store, run }: Archive,
   id: string,
-  said: Pick<EpisodeRecord, "journalDigest" | "transcriptDigest">,
+  recorded: Pick<EpisodeRecord, "journalDigest" | "transcriptDigest">,
   source: string,
   findings: Findings,
 ): Promise<void> {
-  if (journalDigest(await readJournal(store, run.id, id)) !== said.journalDigest) {
+  if (journalDigest(await readJournal(store, run.id, id)) !== recorded.journalDigest) {
     findings.fail(`episode ${id}: its journal does not match the digest in ${source}`);
   }
   const transcript = await findOutcomeText(store, run.id, id);
   if (transcript === null) findings.fail(`episode ${id}: its transcript is not in the archive`);
-  else if (digest(transcript) !== said.transcriptDigest) {
+  else if (digest(transcript) !== recorded.transcriptDigest) {
     findings.fail(`episode ${id}: its transcript does not match the digest in ${source}`);
   }
 }
@@ -121,13 +121,13 @@ async function checkProposals(
   for (const row of rows.filter((one) => one.candidate !== null && !pinned.has(proposalJournal(one)))) {
     findings.missing(`${proposalJournal(row)}: no history has its digests`);
   }
-  for (const said of history.proposals) {
-    const id = proposalJournal(said);
-    const row = await findProposal(store, run.id, said);
+  for (const recorded of history.proposals) {
+    const id = proposalJournal(recorded);
+    const row = await findProposal(store, run.id, recorded);
     if (!row) findings.fail(`${id}: it is in history, but not in the archive`);
-    else if (digest(row.request) !== said.requestDigest)
+    else if (digest(row.request) !== recorded.requestDigest)
       findings.fail(`${id}: its request does not match the digest in history`);
-    if (journalDigest(await readJournal(store, run.id, id)) !== said.journalDigest) {
+    if (journalDigest(await readJournal(store, run.id, id)) !== recorded.journalDigest) {
       findings.fail(`${id}: its journal does not match the digest in history`);
     }
   }

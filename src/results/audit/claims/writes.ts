@@ -15,7 +15,7 @@ function problemOf(send: Send, before: Send | undefined): string | null {
     return "it was sent again after it was known to have landed";
   if (send.reason === null) return "it was sent again with no reason";
   if (send.reason === "person" && before.settled !== "not_applied")
-    return "it was sent again on a word that nobody gave";
+    return "it was sent again on a decision that nobody made";
   return null;
 }
 
@@ -35,8 +35,8 @@ function* problemsIn({ steps, sends }: JournalRecord): Generator<string> {
   }
 }
 
-/** What a journal takes people to have said, and has no such word for. */
-function* unfounded(
+/** Where a journal relies on a decision that is not on record. */
+function* missingDecisions(
   { sends }: JournalRecord,
   rulings: readonly Ruling[],
   restarts: number,
@@ -71,7 +71,7 @@ export const writesOnce: Claim = {
       const restarts = events.filter((event) => event.kind === "restart" && event.journal === journal).length;
       for (const problem of problemsIn(record)) findings.fail(`episode ${journal}: ${problem}`);
       const origin = (await findEpisode(store, run.id, journal))?.origin;
-      for (const problem of unfounded(record, rulings, restarts)) {
+      for (const problem of missingDecisions(record, rulings, restarts)) {
         if (origin)
           findings.gaps.add(`episode ${journal}: the decisions on it are in the archive of ${origin}`);
         else findings.fail(`episode ${journal}: ${problem}`);
