@@ -98,6 +98,7 @@ test("many runs give one table, with the spread over seeds and the settings that
   expect(table.settings).toEqual([
     { setting: "seed", values: ["0", "0", "1", "0"] },
     { setting: "models.target.model", values: ["agent", "agent", "agent", "larger"] },
+    { setting: "instruction", values: expect.any(Array) },
   ]);
 });
 
@@ -113,7 +114,7 @@ test("result.json files are compared as their runs are, and their text stays tex
   const print = async (format: string) =>
     (await sandbox.pawl(["compare", "weak", "file.json", "--format", format])).stdout;
   expect(await print("text")).toContain("=a|<b> is better than weak (+62.5 points");
-  expect(await print("csv")).toMatch(/^'=a\|<b>,run,c1,false,true,8,2,0,0.9375,.*,better,$/m);
+  expect(await print("csv")).toMatch(/^'=a\|<b>,run,c1,false,true,8,2,0,0.9375,.*,better,,\w+$/m);
   const markdown = await print("markdown");
   expect(markdown).toContain("| <code>&#61;a&#124;&#60;b&#62;</code> | 93.8% |");
   expect(markdown).not.toContain("<b>");
