@@ -46,7 +46,7 @@ function groupOf(setting: string): string {
 export function differingSettings(cards: readonly Scorecard[]): DifferingSetting[] {
   const all = cards
     .map(settingsOf)
-    .map((settings) => ({ settings, groups: new Set([...settings.keys()].map(groupOf)) }));
+    .map((settings) => ({ settings, groups: new Set(["settings", ...[...settings.keys()].map(groupOf)]) }));
   return [...new Set(all.flatMap(({ settings }) => [...settings.keys()]))].flatMap((setting) => {
     const known = all.filter(({ groups }) => groups.has(groupOf(setting)));
     if (new Set(known.map(({ settings }) => settings.get(setting))).size < 2) return [];
@@ -80,6 +80,8 @@ export function differencesOf(a: Scorecard, b: Scorecard): { unlike: string[]; w
         `They differ in their tasks: ${sizes}, and ${sharedTasks(a, b).length} are in both. Only those can be paired.`,
       );
     } else if (groupOf(setting) === "data") files.push(setting.slice("data.".length));
+    else if (groupOf(setting) === "settings")
+      unlike.push(`They differ in the benchmark's ${setting}: ${both}.`);
     else if (MEASURES[setting]) unlike.push(`They differ in the ${MEASURES[setting]}: ${both}.`);
     // Instructions and searches are what a comparison is for.
     else if (!/^(instruction|pawl_version|algorithm|models\.optimiser|seed)\b/.test(setting))

@@ -1,7 +1,9 @@
 // A submission to τ²-bench's leaderboard: src/tau2/scripts/leaderboard/submission.py in v1.0.1.
+
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { isDeepStrictEqual } from "node:util";
+import { tau2SourceOf } from "../../benchmarks/tau2/domain-text.js";
 import type { Tau2Source } from "../../benchmarks/tau2/kind.js";
 import { leaderboardFigures } from "../../benchmarks/tau2/leaderboard-figures.js";
 import { surveyTau2 } from "../../benchmarks/tau2/survey.js";
@@ -29,12 +31,7 @@ interface Entry {
 
 async function readEntry(store: Store, id: string, log: Log): Promise<Entry> {
   const run = await getRun(store, id);
-  const { source } = run.experiment.benchmark;
-  if (source.name !== "tau2") {
-    throw new InputError(
-      `The run ${id} is on ${run.provenance.benchmark}, and the leaderboard is τ²-bench's.\nUse --format jsonl or --format csv.`,
-    );
-  }
+  const source = tau2SourceOf(run);
   const { evaluation, scripted, status } = await buildResult(store, id);
   if (run.winner === null || evaluation === null) {
     throw new InputError(
@@ -121,12 +118,16 @@ function checkAlike(first: Entry, entries: readonly Entry[]): void {
   );
 }
 
-function ownFigures({ evaluation: { pass_hat_k, cost, task_count, trials } }: Entry) {
+function ownFigures({ source, evaluation: { pass_hat_k, cost, task_count, trials } }: Entry) {
   const passes = Object.entries(pass_hat_k)
     .slice(0, 4)
     .map(([k, rate]) => [`pass_${k}`, 100 * rate]);
   const usd = cost.by_role.target?.cost_usd ?? null;
-  return { ...Object.fromEntries(passes), cost: usd === null ? null : usd / (task_count * trials) };
+  return {
+    ...Object.fromEntries(passes),
+    cost: usd === null ? null : usd / (task_count * trials),
+    retrieval_config: source.retrievalConfig,
+  };
 }
 
 /** Writes `submission.json` and `trajectories/` into `folder`, from one eval for each domain. */
