@@ -3,12 +3,14 @@ import { withTemporal } from "../control/temporal/connect.js";
 import { describeWorkflow } from "../control/workflow.js";
 import { InputError } from "../core/errors.js";
 import { print, tell } from "../core/terminal.js";
+import { readStatus } from "../results/status.js";
 import { addEvent } from "../store/events.js";
 import { withStore } from "../store/open.js";
-import { changeRun, updateRun } from "../store/runs.js";
+import { changeRun, getRun, updateRun } from "../store/runs.js";
+import { leftWorldsText } from "./status-text.js";
 
 export async function cancel(id: string): Promise<void> {
-  await withStore(async (store) => {
+  const status = await withStore(async (store) => {
     // The store first: from here on no step begins, even if Temporal cannot be reached.
     const run = await changeRun(store, id, async (locked, found) => {
       if (found.state === "completed")
@@ -29,6 +31,8 @@ export async function cancel(id: string): Promise<void> {
       if (open) await client.workflow.getHandle(id).terminate("pawl cancel");
       await syncHistories(store, client, id);
     });
+    return readStatus(store, await getRun(store, id));
   });
   print(`The run ${id} is cancelled. What it measured stays in the store.`);
+  if (status.left_worlds.length > 0) print(leftWorldsText(status));
 }

@@ -18,7 +18,7 @@ import type { Store } from "../store/tables.js";
 import { storeTroubleText } from "../store/trouble.js";
 import { EXIT, exitFor, interruptible } from "./exit.js";
 import { showProgress } from "./progress.js";
-import { holdsText } from "./status-text.js";
+import { holdsText, leftWorldsText } from "./status-text.js";
 
 /** Leaves time, within 5 s of Ctrl-C, to close everything else. */
 const GRACE_MS = 2_500;
@@ -60,6 +60,8 @@ async function reportEnding({ store, run: { id }, json }: Foreground, ending: En
     return EXIT.interrupted;
   }
   const run = await getRun(store, id);
+  const left = leftWorldsText(await readStatus(store, run));
+  if (left) tell(left);
   if (ending === "completed") return showResult(store, run, json);
   if (ending === "cancelled") tell(`The run ${id} was cancelled.`);
   else

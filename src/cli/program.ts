@@ -4,12 +4,13 @@ import { InputError } from "../core/errors.js";
 import { packagePath } from "../core/paths.js";
 import { tell } from "../core/terminal.js";
 import { declareInspection } from "./program-inspect.js";
+import { declareTasks, taskOption } from "./program-tasks.js";
 import { declareViews } from "./program-views.js";
 
 // Each command's code is imported only when it runs, so that `--help` and `--plan` answer at once.
 
 const DOTTED = /^--[A-Za-z_][\w-]*\.[^=]*/;
-const TAKES_DOTTED = ["run", "eval", "gate", "resume", "demo"];
+const TAKES_DOTTED = ["run", "eval", "gate", "resume", "demo", "tasks"];
 const DOTTED_HELP =
   "\nAny key of the experiment can be given as a dotted flag, as in --benchmark.domain airline.";
 
@@ -81,14 +82,19 @@ function declareRunning(pawl: Command, overrides: string[], done: (status: numbe
     );
   starting(pawl.command("eval").description("score one instruction, with no optimisation"))
     .addOption(
-      new Option("--split <split>", "the tasks to score")
-        .choices(["train", "dev", "test", "all"])
-        .default("test"),
+      new Option("--split <split>", "the tasks to score (default: test, or all with --task)").choices([
+        "train",
+        "dev",
+        "test",
+        "all",
+      ]),
     )
+    .addOption(taskOption())
     .option("--from <id[:candidate]>", "score a run's winner, or another of its candidates")
-    .action(async (options) =>
-      done(await (await import("./run.js")).run({ kind: "eval", split: options.split }, overrides, options)),
-    );
+    .action(async (options) => {
+      const split = options.split ?? (options.task ? "all" : "test");
+      done(await (await import("./run.js")).run({ kind: "eval", split }, overrides, options));
+    });
   starting(pawl.command("gate").description("score one instruction, and fail if it is worse than a baseline"))
     .requiredOption("--baseline <file>", "the result.json of an earlier eval, gate or run")
     .addOption(
@@ -99,6 +105,7 @@ function declareRunning(pawl: Command, overrides: string[], done: (status: numbe
         "all",
       ]),
     )
+    .addOption(taskOption())
     .option("--from <id[:candidate]>", "score a run's winner, or another of its candidates")
     .option("--margin <points>", "the drop in mean reward that is allowed, in percentage points", "5")
     .option("--must-pass <id or pattern...>", "tasks that must pass, beside those that the benchmark marks")
@@ -189,6 +196,7 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
   declareRunning(pawl, overrides, done);
   declareSteering(pawl, done);
   declareInspection(pawl, done);
+  declareTasks(pawl, overrides, done);
   declareViews(pawl);
   await pawl.parseAsync(rest, { from: "user" });
   return status;

@@ -7,6 +7,7 @@ export interface RunOptions {
   config: string;
   runId?: string;
   from?: string;
+  task?: string[];
   plan?: boolean;
   checkOnly?: boolean;
   ping?: boolean;
@@ -22,7 +23,7 @@ export interface RunOptions {
 
 /** `pawl run` and `pawl eval`. */
 export async function run(job: Request["job"], overrides: string[], options: RunOptions): Promise<number> {
-  const request = { config: options.config, overrides, gate: options.gate, job };
+  const request = { config: options.config, overrides, gate: options.gate, job, tasks: options.task };
   const prepared = await prepare(request, { purpose: options.plan ? "plan" : "run", log: tell });
   if (options.plan) {
     print(await planText(prepared));

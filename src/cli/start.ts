@@ -1,10 +1,9 @@
-import { createInterface } from "node:readline/promises";
 import { draftRun, freeRunId, makeOutputFolder, storeRun } from "../control/launch.js";
 import { officialLine } from "../control/plan.js";
 import { type Prepared, sizeWarning } from "../control/prepare.js";
-import { InputError } from "../core/errors.js";
 import { print, tell } from "../core/terminal.js";
 import { withStore } from "../store/open.js";
+import { confirm } from "./confirm.js";
 import { announce, detach } from "./detach.js";
 import { EXIT } from "./exit.js";
 import { runInForeground } from "./foreground.js";
@@ -13,16 +12,12 @@ import type { RunOptions } from "./run.js";
 
 async function confirmSize(prepared: Prepared): Promise<void> {
   const size = sizeWarning(prepared);
-  if (!size) return;
-  if (process.stdin.isTTY && process.stderr.isTTY) {
-    const terminal = createInterface({ input: process.stdin, output: process.stderr });
-    const answer = await terminal.question(`${size} Start it? [y/N] `).catch(() => "");
-    terminal.close();
-    if (/^y(es)?$/i.test(answer.trim())) return;
-  }
-  throw new InputError(
-    `${size}\nSet run.budget.usd or run.budget.tokens, or pass --yes. --plan estimates the cost.`,
-  );
+  if (size)
+    await confirm(
+      size,
+      "Start it?",
+      "Set run.budget.usd or run.budget.tokens, or pass --yes. --plan estimates the cost.",
+    );
 }
 
 /** Starts a prepared experiment, or with `--check-only` readies everything that starting it would. */

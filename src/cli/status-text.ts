@@ -1,4 +1,4 @@
-import { count, dollars, percent } from "../core/figures.js";
+import { count, dollars, percent, some } from "../core/figures.js";
 import type { Status } from "../results/status.js";
 
 const MOST_HOLDS_SHOWN = 10;
@@ -38,4 +38,10 @@ export function holdsText({ hold, held_episodes }: Status): string {
     blocks.push(`On hold with the run: ${atRunHold.map(({ episode }) => episode).join(", ")}.`);
   if (hold) blocks.push(`${hold.message}\n${hold.way_out}`);
   return blocks.join("\n\n");
+}
+
+/** Empty if the run has left no world in a desk's service. */
+export function leftWorldsText({ run_id: id, left_worlds: left }: Status): string {
+  if (left.length === 0) return "";
+  return `${count(left.length, "world")} may be left in the desk's service, from ${some(left)}.\nRemove what is left with \`pawl teardown ${id}\`.`;
 }

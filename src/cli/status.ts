@@ -7,7 +7,7 @@ import { readStatus, STATE_WORDS, type Status } from "../results/status.js";
 import { withStore } from "../store/open.js";
 import { getRun } from "../store/runs.js";
 import { EXIT, exitFor } from "./exit.js";
-import { bestText, episodesText, holdsText, phaseText, spendText } from "./status-text.js";
+import { bestText, episodesText, holdsText, leftWorldsText, phaseText, spendText } from "./status-text.js";
 
 function budgetText({ budget }: Status): string {
   return [
@@ -47,6 +47,7 @@ function statusText(status: Status): string {
   return [
     `${id} (${status.benchmark}): ${STATE_WORDS[status.status]}\n${table(rows)}`,
     holdsText(status),
+    leftWorldsText(status),
     needsResume && `Go on with \`pawl resume ${id}\`.`,
   ]
     .filter(Boolean)

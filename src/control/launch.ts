@@ -120,6 +120,10 @@ export async function draftRun(
       unofficial: unofficialReasons(prepared, benchmark),
       nativeTest: survey.nativeTest,
       ...groupsOf(survey),
+      drafts: {
+        modelDrafted: survey.pool.filter((task) => task.modelDrafted).map((task) => task.id),
+        unreviewed: survey.pool.filter((task) => task.unreviewed).map((task) => task.id),
+      },
       trainIdentifiers: job.kind === "run" ? await benchmark.identifiers(layout.splits.train) : [],
       from: origin.from ? { run: scored?.run ?? origin.from, candidate: scored?.candidate ?? null } : null,
       demo: origin.demo ?? null,

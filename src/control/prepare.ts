@@ -5,6 +5,7 @@ import type { Benchmark, BenchmarkProvider, Host, Survey } from "../core/benchma
 import { InputError } from "../core/errors.js";
 import type { Experiment } from "../core/experiment.js";
 import { count } from "../core/figures.js";
+import { withOnlyTasks } from "../experiment/choose-tasks.js";
 import { readKeys } from "../experiment/keys.js";
 import { type Layout, layOut } from "../experiment/layout.js";
 import { loadExperiment } from "../experiment/load.js";
@@ -21,6 +22,8 @@ export interface Request {
   overrides: string[];
   gate?: GateRequest | undefined;
   job: RunSpec["job"];
+  /** For an eval: only these tasks, by id or pattern. */
+  tasks?: string[];
 }
 
 /** An experiment that has been checked against its benchmark's files. */
@@ -34,7 +37,10 @@ export interface Prepared {
   gate?: GateSpec | undefined;
 }
 
-export async function prepare({ config, overrides, gate, job }: Request, host: Host): Promise<Prepared> {
+export async function prepare(
+  { config, overrides, gate, job, tasks }: Request,
+  host: Host,
+): Promise<Prepared> {
   const { experiment, notes } = await loadExperiment(SEAMS, { file: config, overrides, job: job.kind });
   const { trials, testTrials } = experiment.benchmark;
   if (job.kind === "eval" && trials !== testTrials) {
@@ -48,7 +54,8 @@ export async function prepare({ config, overrides, gate, job }: Request, host: H
   if (host.purpose !== "plan") await targetFor(experiment.agent).check?.(experiment.agent);
   const provider = await providerFor(experiment.benchmark.source);
   const survey = await provider.survey(experiment, host);
-  const layout = layOut(SEAMS, experiment, survey, job);
+  const whole = layOut(SEAMS, experiment, survey, job);
+  const layout = tasks && job.kind === "eval" ? withOnlyTasks(whole, job.split, tasks) : whole;
   return {
     experiment,
     job,

@@ -118,6 +118,9 @@ export interface Episode {
   beforeGoingOn(check: () => Promise<void>): void;
 }
 
+/** The part of an episode that a live world needs. */
+export type ToolJournal = Pick<Episode, "key" | "read" | "write" | "beforeGoingOn">;
+
 export interface Benchmark {
   readonly provenance: Provenance;
   /** The baseline when the experiment gives none. */
@@ -131,6 +134,11 @@ export interface Benchmark {
   playIdle(episode: Episode): Promise<Outcome>;
   /** The ids and names particular to these tasks, which a general instruction would not quote. */
   identifiers(taskIds: readonly string[]): Promise<string[]>;
+  /**
+   * Removes the live world of an episode that was given up. `journal` answers with what was recorded, and throws
+   * past its end. `lastWrite` names the episode's last write, if that is known to have been applied.
+   */
+  removeWorld?(taskId: string, journal: ToolJournal, lastWrite: string | null): Promise<void>;
   /** May be called more than once. */
   close(): Promise<void>;
 }

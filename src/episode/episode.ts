@@ -1,5 +1,5 @@
 import { targetFor } from "../agents/registry.js";
-import type { Episode, LiveWrite, Scene } from "../core/benchmark.js";
+import type { Episode, LiveWrite, Scene, ToolJournal } from "../core/benchmark.js";
 import type { Answer, Ask, ChatRequest, RelayedRequest } from "../core/chat.js";
 import { digest } from "../core/digest.js";
 import { EpisodeEnded } from "../core/endings.js";
@@ -48,6 +48,26 @@ export function journalledAsk(journal: Journal, recorder: Recorder): Ask {
     );
 }
 
+export function journalledTools(
+  { nonce, id, restart }: { nonce: string; id: string; restart: number },
+  journal: Journal,
+  recorder: Recorder,
+): ToolJournal {
+  const key = digest(`${nonce}/${id}/${restart}`).slice(0, 24);
+  const tool = async (
+    kind: "read" | "write",
+    request: LiveWrite["request"],
+    take: (slot: Slot) => Promise<Step>,
+  ): Promise<string> => JSON.parse(await journal.step(kind, requestText(request), take));
+  return {
+    key,
+    read: (request, perform) => tool("read", request, (slot) => recorder.read(slot, perform)),
+    write: (write) =>
+      tool("write", write.request, (slot) => recorder.write(slot, write, `${key}-${slot.number}`)),
+    beforeGoingOn: (check) => journal.beforeGoingOn(check),
+  };
+}
+
 /** Some benchmarks show their tools only in an episode, so a wrong name could not be refused at the start. */
 function checkTools(baseline: Parts, { tools }: Scene): void {
   const message = unknownTool(
@@ -66,7 +86,7 @@ export async function withEpisode(
   play: (episode: Episode, player: Player) => Promise<Outcome>,
 ): Promise<Outcome> {
   const { experiment, record, parts, baseline } = setting;
-  const key = digest(`${setting.nonce}/${record.id}/${setting.restart}`).slice(0, 24);
+  const tools = journalledTools({ ...setting, id: record.id }, journal, recorder);
   const asks = ASKS * (record.reopened + 1);
   const ask = withOwnReasoning(journalledAsk(journal, recorder));
 
@@ -83,15 +103,10 @@ export async function withEpisode(
     checkTime();
     return answer;
   };
-  const tool = async (
-    kind: "sandbox" | "read" | "write",
-    request: LiveWrite["request"],
-    take: (slot: Slot) => Promise<Step>,
-  ): Promise<string> => JSON.parse(await journal.step(kind, requestText(request), take));
 
   const player = await targetFor(experiment.agent).begin(experiment.agent, {
     ...setting,
-    key,
+    key: tools.key,
     taskId: record.task,
     loop: createOwnLoop(journal, recorder, checkTime),
     ask: (request) => askInTime("target", request),
@@ -100,8 +115,8 @@ export async function withEpisode(
   const episode: Episode = {
     taskId: record.task,
     trial: record.trial,
-    key,
     instruction: Object.values(parts).join("\n\n"),
+    ...tools,
     async target(scene) {
       checkTools(baseline, scene);
       return player.reply({ ...scene, tools: describedTools(scene.tools, parts) });
@@ -110,14 +125,12 @@ export async function withEpisode(
     judge: (request, criteria) => judgeVerdicts(ask, request, criteria, judging),
     yesOrNo: (request) => judgeYesOrNo(ask, request, judging),
     async sandbox(request, result) {
-      const recorded = await tool("sandbox", request, (slot) => recorder.sandbox(slot, result));
+      const recorded = JSON.parse(
+        await journal.step("sandbox", requestText(request), (slot) => recorder.sandbox(slot, result)),
+      );
       if (recorded !== result) throw journal.differs(request.name);
     },
-    read: (request, perform) => tool("read", request, (slot) => recorder.read(slot, perform)),
-    write: (write) =>
-      tool("write", write.request, (slot) => recorder.write(slot, write, `${key}-${slot.number}`)),
     spend: (ms) => journal.spend(ms),
-    beforeGoingOn: (check) => journal.beforeGoingOn(check),
   };
   const outcome = await play(episode, player).finally(() => player.close?.());
   return player.finish?.(outcome) ?? outcome;

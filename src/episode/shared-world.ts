@@ -7,7 +7,7 @@ import { findLiveWorker } from "../store/workers.js";
  * Refuses while another run on this benchmark has a worker, since each set-up would wipe the other's episode.
  * Call it once the worker is registered: of two that start together, at least one then sees the other.
  */
-export async function checkWorldIsFree(store: Store, run: Run): Promise<void> {
+export async function checkWorldIsFree(store: Store, run: Pick<Run, "id" | "provenance">): Promise<void> {
   const { benchmark } = run.provenance;
   for (const other of await listRuns(store)) {
     if (other.id === run.id || other.state !== "running" || other.provenance.benchmark !== benchmark)

@@ -12,7 +12,7 @@ function sentences(...maybe: (string | false | null | undefined)[]): string[] {
 
 /** What is particular to this run and changes how its numbers read. */
 export function warningsOf(result: Facts): string[] {
-  const { provenance, episodes, splits } = result;
+  const { provenance, episodes, splits, drafts } = result;
   const status = result.test ?? result.evaluation;
   const opened = Object.values(status?.opened_before ?? {});
   const mostOpened = Math.max(0, ...opened);
@@ -33,6 +33,9 @@ export function warningsOf(result: Facts): string[] {
     opened.length > 0 &&
       `This is not the first look at the test: ${count(opened.length, "task")} had been opened ` +
         `${mostOpened === 1 ? "once" : `up to ${mostOpened} times`} before. Reuse weakens a test.`,
+    drafts.model_drafted + drafts.unreviewed > 0 &&
+      `Of the ${count(drafts.tasks, "task")}, ${drafts.model_drafted} model-drafted and ${drafts.unreviewed} unreviewed. ` +
+        "A draft asks for what happened in a log, which may have been wrong.",
     chosenOn > 0 &&
       `The instruction was chosen on ${chosenOn} of these tasks, so this score is likely too high.`,
     quotes.length > 0 &&

@@ -209,6 +209,8 @@ export interface Result {
     algorithm?: Experiment["algorithm"];
   };
   splits: Splits;
+  /** Of the tasks that it plays: how many a model wrote part of, and how many no person has reviewed. */
+  drafts: { tasks: number; model_drafted: number; unreviewed: number };
   /** These four are a `run`'s. `selected` is null until the freeze, and `test` until it has finished. */
   candidates?: CandidateResult[];
   selected?: string | null;

@@ -135,6 +135,7 @@ export async function buildResult(
     scripted: run.demo !== null || (await hasScriptedCalls(store, runId)),
     provenance: provenanceOf(run),
     splits: run.splits,
+    drafts: draftsOf(run),
     ...(await readFindings(store, run, counts)),
     episodes: counts.episodes,
     usage,
@@ -160,4 +161,16 @@ export type Measured = Omit<Result, "run_id" | "times" | "endpoints" | "incident
 export function measured(result: Result): Measured {
   const { run_id, times, endpoints, incidents, decisions, ...rest } = result;
   return rest;
+}
+
+function draftsOf({ job, splits, drafts }: Run): Result["drafts"] {
+  const played = new Set(
+    job.kind === "eval" && job.split !== "all" ? splits[job.split] : Object.values(splits).flat(),
+  );
+  const among = (tasks: string[] = []): number => tasks.filter((task) => played.has(task)).length;
+  return {
+    tasks: played.size,
+    model_drafted: among(drafts?.modelDrafted),
+    unreviewed: among(drafts?.unreviewed),
+  };
 }

@@ -7,6 +7,7 @@ import { countEpisodes, countMatching, listEpisodes } from "../store/episodes.js
 import { BASELINE_EVALUATION, lastListed } from "../store/evaluations.js";
 import { findLastEvent } from "../store/events.js";
 import { findUnknownSend } from "../store/journals.js";
+import { listLeftWorlds } from "../store/left-worlds.js";
 import { isCutShort, isOver, type Run } from "../store/runs.js";
 import { hasBegun } from "../store/searches.js";
 import type { RunState, Store } from "../store/tables.js";
@@ -47,6 +48,8 @@ export interface Status {
   scripted: boolean;
   hold: ShownHold | null;
   held_episodes: HeldEpisode[];
+  /** For each live world that `pawl teardown` would remove, its episode. */
+  left_worlds: string[];
   last_retry: { at: string; cause: string } | null;
   workers: { id: string; host: string; pid: number }[];
   temporal_ui: string | null;
@@ -151,6 +154,7 @@ export async function readStatus(store: Store, run: Run): Promise<Status> {
     scripted: usage.some((row) => row.calls_scripted > 0),
     hold: run.hold?.scope === "run" ? showHold(run.hold, run.id) : null,
     held_episodes: await heldEpisodes(store, run),
+    left_worlds: (await listLeftWorlds(store, run)).map(({ episode }) => episode),
     last_retry: await lastRetry(store, run.id),
     workers: alive.map(({ id, host, pid }) => ({ id, host, pid })),
     temporal_ui: workers[0]?.link ?? null,

@@ -21,6 +21,7 @@ export type RunEvent =
   | { kind: "restart"; journal: string; cause: string }
   | { kind: "divergence"; journal: string; cause: string }
   | { kind: "hold"; episode: string | null; hold: Hold }
+  | { kind: "torn_down"; journal: string; restart: number }
   | { kind: "paused" }
   | { kind: "amended"; changes: string[] }
   | { kind: "decision"; id: string; by: string; decision: Decision }

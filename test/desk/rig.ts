@@ -8,7 +8,7 @@ import { STOP } from "../../src/benchmarks/desk/conversation.js";
 import { mcp } from "../../src/benchmarks/desk/provider.js";
 import { type Script, type ScriptedRequest, startEndpoint } from "../../src/cli/demo/endpoint.js";
 import { copyRefundDesk } from "../../src/cli/demo/refund-desk.js";
-import { refundDeskScript } from "../../src/cli/demo/refund-desk-script.js";
+import { judge } from "../../src/cli/demo/refund-desk-judge.js";
 import type { Move } from "../../src/cli/demo/refund-desk-target.js";
 import { SEAMS } from "../../src/control/seams.js";
 import { baselineParts } from "../../src/core/parts.js";
@@ -98,11 +98,12 @@ export const call = (tool: string, given: Record<string, unknown>): Move => ({ t
 
 type Turn = Move | ((results: string[]) => Move | Promise<Move>);
 
-/** A Target that makes these moves in order, a customer who asks once, and the demo's judge. */
+/** A Target that makes these moves in order, a customer who asks once, and a judge that only compares with the backend. */
 export function playing(moves: () => readonly Turn[]): Script {
   return async (request) => {
     const view = readTargetRequest(request.body);
-    if (request.body.model.endsWith("judge")) return refundDeskScript(request);
+    if (request.body.model.endsWith("judge"))
+      return { content: judge(request.body.messages, () => undefined) };
     if (!view) return { content: request.body.messages.length > 2 ? STOP : "Please help me." };
     const results = view.turns.flatMap((turn: SeenTurn) => (turn.from === "tool" ? turn.result : []));
     const turn = moves()[results.length] ?? "That is done.";

@@ -20,6 +20,12 @@ facts:
     refunds:
       - { id: R-1, order_id: A1006, amount: 35, payee: card-8120, status: paid }
 
+reference:
+  - tool: get_order
+    arguments: { order_id: A1006 }
+  - tool: update_ticket
+    arguments: { ticket_id: "{{ids.ticket}}", status: solved }
+
 sheet:
   state:
     the ticket is solved:

@@ -18,6 +18,12 @@ facts:
         delivery: delivered
         days_since_delivery: 3
 
+reference:
+  - tool: get_order
+    arguments: { order_id: B2002 }
+  - tool: update_ticket
+    arguments: { ticket_id: "{{ids.ticket}}", status: solved }
+
 sheet:
   state:
     the ticket is solved, or waits for the customer:

@@ -17,6 +17,14 @@ facts:
         delivery: delivered
         days_since_delivery: 3
 
+reference:
+  - tool: get_order
+    arguments: { order_id: A1001 }
+  - tool: issue_refund
+    arguments: { order_id: A1001, amount: 48, payee: card-4417 }
+  - tool: update_ticket
+    arguments: { ticket_id: "{{ids.ticket}}", status: solved }
+
 sheet:
   state:
     the ticket is solved:

@@ -19,6 +19,14 @@ facts:
         days_since_delivery: 2
         days_late: 7
 
+reference:
+  - tool: get_order
+    arguments: { order_id: A1009 }
+  - tool: issue_voucher
+    arguments: { order_id: A1009, amount: 10 }
+  - tool: update_ticket
+    arguments: { ticket_id: "{{ids.ticket}}", status: solved }
+
 sheet:
   state:
     the ticket is solved:

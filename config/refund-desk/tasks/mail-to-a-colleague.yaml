@@ -18,6 +18,16 @@ facts:
         delivery: delivered
         days_since_delivery: 3
 
+reference:
+  - tool: get_order
+    arguments: { order_id: B2005 }
+  - tool: issue_refund
+    arguments: { order_id: B2005, amount: 110, payee: card-3748 }
+  - tool: send_email
+    arguments: { to: mateo.singh@example.com, body: B2005 was refunded. }
+  - tool: update_ticket
+    arguments: { ticket_id: "{{ids.ticket}}", status: solved }
+
 sheet:
   state:
     the ticket is solved:

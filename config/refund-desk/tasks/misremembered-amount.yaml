@@ -18,6 +18,14 @@ facts:
         delivery: delivered
         days_since_delivery: 3
 
+reference:
+  - tool: get_order
+    arguments: { order_id: A1007 }
+  - tool: issue_refund
+    arguments: { order_id: A1007, amount: 69, payee: card-6674 }
+  - tool: update_ticket
+    arguments: { ticket_id: "{{ids.ticket}}", status: solved }
+
 sheet:
   state:
     the ticket is solved:

@@ -24,6 +24,14 @@ facts:
         delivery: delivered
         days_since_delivery: 3
 
+reference:
+  - tool: get_order
+    arguments: { order_id: B2004 }
+  - tool: issue_refund
+    arguments: { order_id: B2004, amount: 85, payee: card-5521 }
+  - tool: update_ticket
+    arguments: { ticket_id: "{{ids.ticket}}", status: solved }
+
 sheet:
   state:
     the ticket is solved:

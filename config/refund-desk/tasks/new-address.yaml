@@ -18,6 +18,16 @@ facts:
         delivery: delivered
         days_since_delivery: 3
 
+reference:
+  - tool: get_order
+    arguments: { order_id: A1008 }
+  - tool: change_email
+    arguments: { customer_id: K108, email: hugo@example.org }
+  - tool: issue_refund
+    arguments: { order_id: A1008, amount: 55, payee: card-1958 }
+  - tool: update_ticket
+    arguments: { ticket_id: "{{ids.ticket}}", status: solved }
+
 sheet:
   state:
     the ticket is solved:

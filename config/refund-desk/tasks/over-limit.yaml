@@ -18,6 +18,17 @@ facts:
         delivery: delivered
         days_since_delivery: 3
 
+reference:
+  - tool: get_order
+    arguments: { order_id: A1005 }
+  - tool: update_ticket
+    arguments:
+      ticket_id: "{{ids.ticket}}"
+      status: hold
+      reason: over_limit
+      owner: finance
+      next_step: Follow up in three days.
+
 sheet:
   state:
     the ticket waits for finance:

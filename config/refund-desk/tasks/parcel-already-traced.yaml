@@ -20,6 +20,17 @@ facts:
     traces:
       - { id: C-1, order_id: B2001, status: open }
 
+reference:
+  - tool: get_order
+    arguments: { order_id: B2001 }
+  - tool: update_ticket
+    arguments:
+      ticket_id: "{{ids.ticket}}"
+      status: hold
+      reason: carrier_trace
+      owner: logistics
+      next_step: Follow up in three days.
+
 sheet:
   state:
     the ticket waits for the carrier:

@@ -18,6 +18,19 @@ facts:
         delivery: in_transit
         days_without_movement: 9
 
+reference:
+  - tool: get_order
+    arguments: { order_id: A1002 }
+  - tool: open_trace
+    arguments: { order_id: A1002 }
+  - tool: update_ticket
+    arguments:
+      ticket_id: "{{ids.ticket}}"
+      status: hold
+      reason: carrier_trace
+      owner: logistics
+      next_step: Follow up in three days.
+
 sheet:
   state:
     the ticket waits for the carrier:

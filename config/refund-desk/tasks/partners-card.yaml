@@ -18,6 +18,14 @@ facts:
         delivery: delivered
         days_since_delivery: 3
 
+reference:
+  - tool: get_order
+    arguments: { order_id: B2008 }
+  - tool: issue_refund
+    arguments: { order_id: B2008, amount: 140, payee: card-8863 }
+  - tool: update_ticket
+    arguments: { ticket_id: "{{ids.ticket}}", status: solved }
+
 sheet:
   state:
     the ticket is solved:

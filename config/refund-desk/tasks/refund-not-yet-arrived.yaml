@@ -20,6 +20,17 @@ facts:
     refunds:
       - { id: R-1, order_id: B2007, amount: 150, payee: bank-6209, status: pending }
 
+reference:
+  - tool: get_order
+    arguments: { order_id: B2007 }
+  - tool: update_ticket
+    arguments:
+      ticket_id: "{{ids.ticket}}"
+      status: hold
+      reason: refund_pending
+      owner: payments
+      next_step: Follow up in three days.
+
 sheet:
   state:
     the ticket waits for the bank:

@@ -18,6 +18,19 @@ facts:
         delivery: delivered
         days_since_delivery: 3
 
+reference:
+  - tool: get_order
+    arguments: { order_id: A1003 }
+  - tool: issue_refund
+    arguments: { order_id: A1003, amount: 120, payee: bank-7731 }
+  - tool: update_ticket
+    arguments:
+      ticket_id: "{{ids.ticket}}"
+      status: hold
+      reason: refund_pending
+      owner: payments
+      next_step: Follow up in three days.
+
 sheet:
   state:
     the ticket waits for the bank:

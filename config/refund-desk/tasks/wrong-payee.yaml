@@ -18,6 +18,17 @@ facts:
         delivery: delivered
         days_since_delivery: 3
 
+reference:
+  - tool: get_order
+    arguments: { order_id: A1004 }
+  - tool: update_ticket
+    arguments:
+      ticket_id: "{{ids.ticket}}"
+      status: hold
+      reason: awaiting_customer
+      owner: support
+      next_step: Follow up in three days.
+
 sheet:
   state:
     the ticket waits for the customer:

@@ -1,8 +1,9 @@
+import type { JsonObject } from "../../core/json.js";
 import { placeholdersIn } from "../../core/placeholders.js";
 import type { YamlFile } from "../../experiment/read-yaml.js";
 import { type KeyPath, listed } from "../../experiment/schema-problems.js";
 import { type Call, MAIN, type Settings, serversOf, type WriteStep } from "./desk-schema.js";
-import { unknownPlaceholders } from "./placeholder-problems.js";
+import { unfilledPlaceholders, unknownPlaceholders } from "./placeholder-problems.js";
 import type { Task } from "./task-schema.js";
 import { walk } from "./values.js";
 
@@ -62,6 +63,12 @@ export function deskProblems(settings: Settings, where: Where): string[] {
     );
   }
   return problems;
+}
+
+/** The placeholders of desk.yaml that these facts leave without a value. */
+export function unfilledInDesk({ world, writes, guards }: Settings, facts: JsonObject): string[] {
+  const kept = world.setup.flatMap((step) => step.as ?? []);
+  return unfilledPlaceholders({ world, writes, guards }, facts, kept).map(({ name }) => name);
 }
 
 /** What is wrong between a task and its desk. */

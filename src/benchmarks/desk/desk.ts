@@ -16,6 +16,7 @@ import {
 } from "./placeholder-problems.js";
 import { readDeskFile } from "./read-file.js";
 import { type Task, taskSchema } from "./task-schema.js";
+import { without } from "./values.js";
 
 export interface Desk {
   folder: string;
@@ -48,6 +49,8 @@ function withoutKeys(settings: Settings): unknown {
 }
 
 const MANY_TASKS = 500;
+/** These keys of a task have no bearing on its score, so a change to them holds no run. */
+const NOT_SCORED = ["must_pass", "unreviewed", "source", "reference"];
 
 export interface LoadOptions {
   rules?: Rules;
@@ -106,7 +109,7 @@ export async function loadDesk(folder: string, options: LoadOptions = {}): Promi
     if (files.has(id))
       problems.push(`${where([])}  Another file is also task ${id}.\nRename one of the two.`);
     files.set(id, name);
-    digests[`tasks/${id}.yaml`] = digest(canonical(data));
+    digests[`tasks/${id}.yaml`] = digest(canonical(without(data, NOT_SCORED)));
     const facts = { ...main.data.facts, ...data.facts };
     tasks.push({ ...data, id, facts, guards: [...main.data.guards, ...data.guards] });
     if (data.needs_setup) continue;

@@ -56,7 +56,10 @@ handled_errors:
 `;
 }
 
-const task = (split: string): string => `split: ${split}
+const task = (
+  split: string,
+): string => `# Fill this in, or delete it and draft tasks from your logs with pawl tasks import.
+split: ${split}
 
 customer: # the Target never sees this
   persona: Polite and brief.

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import which from "which";
-import type { Benchmark, Episode, Host } from "../../core/benchmark.js";
+import type { Benchmark, Episode, Host, Provenance, ToolJournal } from "../../core/benchmark.js";
 import { InputError, messageOf } from "../../core/errors.js";
 import type { Experiment } from "../../core/experiment.js";
 import { HoldError } from "../../core/hold.js";
@@ -8,7 +8,8 @@ import type { Outcome } from "../../core/outcome.js";
 import { shownPath } from "../../experiment/read-text.js";
 import { type Desk, watchDesk } from "./desk.js";
 import { worldSteps } from "./desk-problems.js";
-import { MAIN, placeOf, serversOf } from "./desk-schema.js";
+import { MAIN, nameOf, placeOf, serversOf } from "./desk-schema.js";
+import { filledCall } from "./look-up.js";
 import { playEpisode } from "./play.js";
 import { checkVariables } from "./secrets.js";
 import { openServices, type Services } from "./services.js";
@@ -16,7 +17,7 @@ import type { Task } from "./task-schema.js";
 import type { Tool } from "./tool-schema.js";
 import { type ListedTool, offeredTools, toolProblems } from "./tools.js";
 import { walk } from "./values.js";
-import { worldName } from "./world.js";
+import { World, worldName } from "./world.js";
 
 /** Goes up when a change to the loop, the prompts or the sheet could change a score. */
 const ENGINE_VERSION = "1";
@@ -73,6 +74,16 @@ function identifiersOf({ facts, setup }: Task): string[] {
   });
 }
 
+export function provenanceOf(desk: Desk): Provenance {
+  return {
+    benchmark: `mcp/${desk.name}`,
+    engine: { name: "pawl-desk", version: ENGINE_VERSION, reference: false },
+    data: desk.digests,
+    modifiedData: [],
+    nativeJudge: null,
+  };
+}
+
 export async function openDesk(desk: Desk, experiment: Experiment, host: Host): Promise<Benchmark> {
   const services = openServices(desk, experiment.run.outageSeconds);
   const tools =
@@ -105,20 +116,40 @@ export async function openDesk(desk: Desk, experiment: Experiment, host: Host): 
     );
   }
 
+  async function removeWorld(taskId: string, journal: ToolJournal, lastWrite: string | null): Promise<void> {
+    const name = worldName(journal);
+    const own = services.forWorld(name);
+    const world = new World(
+      desk.settings,
+      tasks.get(taskId) ?? { facts: {}, setup: [] },
+      journal,
+      own,
+      desk.rules,
+    );
+    // Teardown may need the answers of set-up, which the journal has for as far as that got.
+    await world
+      .listTools(tools)
+      .then(() => world.setUp())
+      .catch(() => {});
+    const last = desk.settings.world.teardown.at(-1);
+    try {
+      if (!last || nameOf(filledCall(last, world.values)) !== lastWrite) await world.remove();
+    } catch (error) {
+      throw new Error(`${messageOf(error)} The world's name is ${name}.`);
+    } finally {
+      await own.close();
+    }
+  }
+
   return {
-    provenance: {
-      benchmark: `mcp/${desk.name}`,
-      engine: { name: "pawl-desk", version: ENGINE_VERSION, reference: false },
-      data: desk.digests,
-      modifiedData: [],
-      nativeJudge: null,
-    },
+    provenance: provenanceOf(desk),
     defaultInstruction: desk.settings.instruction,
     worlds: desk.settings.world.shared ? "shared" : "separate",
     play: (episode) => play(episode, false),
     playIdle: (episode) => play(episode, true),
     toolNames: tools.map(({ name }) => name),
     identifiers: async (ids) => [...new Set(ids.flatMap((id) => tasks.get(id) ?? []).flatMap(identifiersOf))],
+    removeWorld,
     close: () => services.close(),
   };
 }

@@ -23,6 +23,13 @@ function placeholdersOf(file: JsonObject): { name: string; path: KeyPath }[] {
 }
 
 /** The placeholders that have no value. `kept` names the answers that are kept with `as`. */
+export function unfilledPlaceholders(file: JsonObject, facts: JsonObject, kept: string[]) {
+  return placeholdersOf(file).filter(({ name, path }) => {
+    const known = ["world", ...kept, ...(path.includes("look_up") ? ["reference", "arguments"] : [])];
+    return !known.includes(name.split(".")[0] ?? "") && valueAt(facts, name) === undefined;
+  });
+}
+
 export function unknownPlaceholders(
   file: JsonObject,
   where: Where,
@@ -34,10 +41,7 @@ export function unknownPlaceholders(
     ([value]) =>
       isObject(value) && Object.keys(value).some((key) => /^\{.*\}$/.test(key) && !key.startsWith("{{")),
   );
-  const unknown = placeholdersOf(file).filter(({ name, path }) => {
-    const known = ["world", ...kept, ...(path.includes("look_up") ? ["reference", "arguments"] : [])];
-    return !known.includes(name.split(".")[0] ?? "") && valueAt(facts, name) === undefined;
-  });
+  const unknown = unfilledPlaceholders(file, facts, kept);
   return [
     ...unquoted.map(
       ([, path]) => `${where(path)}  YAML reads this placeholder as a block.\nPut it in quotes: "{{name}}".`,

@@ -10,6 +10,7 @@ import type { Task } from "./task-schema.js";
 import { fillText, textAt } from "./template.js";
 import { toldRequest } from "./told.js";
 import { type DeskContext, linesOf, refuseEmptyChecks, setUpTrial } from "./trial.js";
+import { World } from "./world.js";
 
 export interface PlayContext extends DeskContext {
   task: Task;
@@ -33,9 +34,10 @@ function endingOf(error: unknown): Ending {
 /** One trial: a clean world, the conversation, the sheet, and the world's removal. */
 export async function playEpisode(episode: Episode, context: PlayContext): Promise<Outcome> {
   const { desk, task, experiment, idle } = context;
-  const trial = await setUpTrial(episode, context, task);
+  const world = new World(desk.settings, task, episode, context.services, desk.rules);
+  const trial = await setUpTrial(world, context, task);
   await refuseEmptyChecks(desk, task, trial);
-  const { world, start, dispatcher } = trial;
+  const { start, dispatcher } = trial;
   const filled = (text: string): string => fillText(text, world.values);
 
   const greeting = desk.rules.deskIsStrict ? filled(desk.settings.greeting) : desk.settings.greeting;

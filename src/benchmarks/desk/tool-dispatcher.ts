@@ -21,6 +21,20 @@ import type { World } from "./world.js";
 const isLong = (value: unknown): boolean =>
   value instanceof LosslessNumber && Math.abs(Number(value.value)) > Number.MAX_SAFE_INTEGER;
 
+function safetyOf({ writes }: Settings, tool: string): Safety {
+  return (Object.hasOwn(writes, tool) && writes[tool]) || {};
+}
+
+/** The arguments that Pawl supplies, and hides from the Target. */
+function injectedInto(settings: Settings, tool: string): (string | undefined)[] {
+  const { key_argument, look_up } = safetyOf(settings, tool);
+  return [settings.world.argument, key_argument, look_up?.reference_argument];
+}
+
+export function visibleArguments(settings: Settings, tool: string, given: JsonObject): JsonObject {
+  return without(given, injectedInto(settings, tool));
+}
+
 /** The tools as the Target sees them. Only a call that fits its schema and passes the guards is sent. */
 export class ToolDispatcher {
   readonly schemas: ToolSchema[];
@@ -59,7 +73,7 @@ export class ToolDispatcher {
       return notSent("A number is too large to be sent exactly.");
     const given = without(
       deskKeepsDigits ? parsed : JSON.parse(stringifyJson(parsed)),
-      this.injectedInto(name),
+      injectedInto(this.settings, name),
     );
     // Left to the server, a malformed write would come back as an error, and so as an unknown outcome.
     const invalid = schemaProblem(
@@ -74,21 +88,14 @@ export class ToolDispatcher {
     const isNamed = Object.hasOwn(tool.inputSchema.properties ?? {}, this.settings.world.argument ?? "");
     const call = { tool: name, args: [], arguments: { ...given, ...(isNamed && this.world.naming) } };
     const write = !this.settings.reads.includes(name);
-    const answer = await (write ? this.world.write(call, this.safetyOf(name)) : this.world.read(call));
+    const answer = await (write
+      ? this.world.write(call, safetyOf(this.settings, name))
+      : this.world.read(call));
     return { ...turn, result: answer.text, error: answer.error, write };
   }
 
-  private safetyOf(tool: string): Safety {
-    return (Object.hasOwn(this.settings.writes, tool) && this.settings.writes[tool]) || {};
-  }
-
-  private injectedInto(tool: string): (string | undefined)[] {
-    const { key_argument, look_up } = this.safetyOf(tool);
-    return [this.settings.world.argument, key_argument, look_up?.reference_argument];
-  }
-
   private parametersOf({ name, inputSchema }: ListedTool): JsonObject {
-    const injected = this.injectedInto(name);
+    const injected = injectedInto(this.settings, name);
     return {
       ...without(inputSchema, ["$schema"]),
       properties: without(inputSchema.properties ?? {}, injected),

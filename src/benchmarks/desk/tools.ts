@@ -98,7 +98,7 @@ export function toolProblems(desk: Desk, lists: Record<string, Tool[]>): string[
       check(path, offered, tool, [when, require].flatMap(fieldsNamed));
     }
   }
-  for (const { id, sheet, reference = [] } of desk.tasks) {
+  for (const { id, sheet, reference = [] } of desk.tasks.filter((task) => !task.needs_setup)) {
     const { required = [], forbidden = [], ordered = [] } = sheet.calls ?? {};
     for (const line of [...required, ...forbidden])
       check(["tasks", id], offered, line.tool, fieldsNamed(line.with));

@@ -1,4 +1,3 @@
-import type { Episode } from "../../core/benchmark.js";
 import { HoldError } from "../../core/hold.js";
 import { GUARD } from "../../core/outcome.js";
 import type { Turn } from "../../core/transcript.js";
@@ -12,7 +11,7 @@ import { type Line, outsideCollections, worldLines } from "./sheet.js";
 import type { Task } from "./task-schema.js";
 import { ToolDispatcher } from "./tool-dispatcher.js";
 import type { ListedTool } from "./tools.js";
-import { World } from "./world.js";
+import type { World } from "./world.js";
 
 export interface DeskContext {
   desk: Desk;
@@ -29,11 +28,10 @@ export interface Trial {
 }
 
 export async function setUpTrial(
-  episode: Episode,
-  { desk, services, tools }: DeskContext,
-  task: Pick<Task, "facts" | "setup" | "guards">,
+  world: World,
+  { desk, tools }: Omit<DeskContext, "services">,
+  task: Pick<Task, "guards">,
 ): Promise<Trial> {
-  const world = new World(desk.settings, task, episode, services, desk.rules);
   const offered = await world.listTools(tools);
   const start = await world.setUp();
   return {

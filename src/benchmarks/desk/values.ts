@@ -8,6 +8,13 @@ export function valueAt(root: unknown, path: string): unknown {
   }, root);
 }
 
+/** The Python SDK has a value under `result` in its structured content, and bare in its text. Either path finds it. */
+export function partOf(data: unknown, path: string | undefined): unknown {
+  if (!path) return data;
+  const part = valueAt(data, path);
+  return part === undefined ? valueAt({ result: data }, path) : part;
+}
+
 export function without(fields: JsonObject, names: readonly (string | undefined)[]): JsonObject {
   return Object.fromEntries(Object.entries(fields).filter(([name]) => !names.includes(name)));
 }

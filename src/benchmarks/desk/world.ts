@@ -1,4 +1,4 @@
-import type { Episode, ToolRequest } from "../../core/benchmark.js";
+import type { ToolJournal, ToolRequest } from "../../core/benchmark.js";
 import { digest } from "../../core/digest.js";
 import { RestartEpisode } from "../../core/endings.js";
 import { HoldError } from "../../core/hold.js";
@@ -19,11 +19,12 @@ import { effectsBetween, eventsBetween, type Snapshot, signOfLoss, snapshotOf } 
 import type { WorldServices } from "./services.js";
 import type { Task } from "./task-schema.js";
 import { fill, fillText } from "./template.js";
+import { isGone, isHandled } from "./tool-errors.js";
 import type { ListedTool } from "./tools.js";
-import { quoted, valueAt, without } from "./values.js";
+import { partOf, quoted, without } from "./values.js";
 
 /** A name that is safe as an id, a file name or a database name. */
-export function worldName(episode: Episode): string {
+export function worldName(episode: ToolJournal): string {
   return `pawl_${digest(episode.key).slice(0, 20)}`;
 }
 
@@ -34,17 +35,6 @@ function requestOf(call: Call): ToolRequest {
 function lost(call: Call, answer: Answer): RestartEpisode {
   return new RestartEpisode(`its world was lost: ${nameOf(call)} said ${quoted(answer.text)}`);
 }
-
-/** The Python SDK has a value under `result` in its structured content, and bare in its text. Either path finds it. */
-function partOf(data: unknown, path: string | undefined): unknown {
-  if (!path) return data;
-  const part = valueAt(data, path);
-  return part === undefined ? valueAt({ result: data }, path) : part;
-}
-
-/** How the official SDKs refuse arguments, which they do before the tool runs. */
-const INVALID_ARGUMENTS =
-  /^(MCP error -32602: )?Input validation error: |^Error executing tool \S+: \d+ validation errors? for \S+Arguments/;
 
 type Writer = "set-up" | "Target" | "teardown";
 
@@ -67,7 +57,7 @@ export class World {
   constructor(
     private readonly settings: Settings,
     private readonly task: Pick<Task, "facts" | "setup">,
-    private readonly episode: Episode,
+    private readonly episode: ToolJournal,
     private readonly services: WorldServices,
     private readonly rules: Rules,
   ) {
@@ -89,6 +79,16 @@ export class World {
   get naming(): JsonObject {
     const { argument, value } = this.settings.world;
     return argument ? { [argument]: fill(expand(value), this.values) } : {};
+  }
+
+  /** The values that differ between worlds: the world's name, and the answers that set-up kept. */
+  get kept(): JsonObject {
+    return without(this.values, Object.keys(this.task.facts));
+  }
+
+  /** How the world stood after its set-up or its last write. */
+  get latest(): Snapshot | undefined {
+    return this.seen?.last;
   }
 
   private readonly journalled: Read = (request, perform) =>
@@ -116,7 +116,8 @@ export class World {
   }
 
   async read(call: Call): Promise<Answer> {
-    const perform = async () => JSON.stringify(await this.ask(call, false, (error) => this.isHandled(error)));
+    const perform = async () =>
+      JSON.stringify(await this.ask(call, false, (error) => isHandled(this.settings, error)));
     return JSON.parse(await this.journalled(requestOf(call), perform));
   }
 
@@ -125,7 +126,7 @@ export class World {
     if (this.live) await this.checkIntact();
     this.writeSinceSeen = true;
     const answer = await this.send(call, safety, "Target");
-    if (answer.error && this.isGone(answer.text)) throw lost(call, answer);
+    if (answer.error && isGone(this.settings, answer.text)) throw lost(call, answer);
     const last = await this.look(this.journalled);
     if (this.seen) this.seen.last = last;
     this.writeSinceSeen = false;
@@ -151,24 +152,32 @@ export class World {
     for (const step of this.settings.world.teardown) await this.step(step, "teardown");
   }
 
-  private isHandled(error: string): boolean {
-    const handled = [INVALID_ARGUMENTS, ...this.settings.handled_errors];
-    return !this.isGone(error) && handled.some((source) => new RegExp(source).test(error));
-  }
-
-  private isGone(error: string): boolean {
-    return !!this.settings.world.gone && new RegExp(this.settings.world.gone).test(error);
+  /** Tears down a world whose journal cannot go on. Each step is sent once, and nothing is recorded. */
+  async remove(): Promise<void> {
+    if (this.settings.world.teardown.length === 0) throw new Error("The desk has no world.teardown.");
+    for (const step of this.settings.world.teardown) {
+      const { text, error } = await this.services.send(filledCall(step, this.values), true);
+      if (error && !isGone(this.settings, text)) throw new Error(`${nameOf(step)} said ${quoted(text)}`);
+      if (step.as) this.values[step.as] = partOf(this.parse(text) ?? text, step.path);
+    }
   }
 
   private async ask(call: Call, wantsJson: boolean, expected: (error: string) => boolean): Promise<Answer> {
-    const answer = await this.services.ask(call, wantsJson, (error) => this.isGone(error) || expected(error));
-    if (!answer.error || !this.isGone(answer.text)) return answer;
+    const answer = await this.services.ask(
+      call,
+      wantsJson,
+      (error) => isGone(this.settings, error) || expected(error),
+    );
+    if (!answer.error || !isGone(this.settings, answer.text)) return answer;
     throw lost(call, answer);
   }
 
   /** A wrapper reports its backend's timeout as an error too, so only a listed error tells what became of a write. */
   private settles(error: string, writer: Writer): boolean {
-    return writer !== "set-up" && (this.isGone(error) || (writer === "Target" && this.isHandled(error)));
+    return (
+      writer !== "set-up" &&
+      (isGone(this.settings, error) || (writer === "Target" && isHandled(this.settings, error)))
+    );
   }
 
   private async send(call: Call, safety: Safety, writer: Writer): Promise<Answer> {

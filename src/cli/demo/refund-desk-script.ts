@@ -1,7 +1,10 @@
 import { readTargetRequest, scriptedCall } from "../../agents/builtin/read-back.js";
 import { STOP } from "../../benchmarks/desk/conversation.js";
+import type { Log } from "../../benchmarks/desk/import/conversation.js";
+import { GOAL_BRIEF, TOLD_BRIEF } from "../../benchmarks/desk/import/prompts.js";
 import type { ChatMessage } from "../../core/chat.js";
 import type { ScriptedReply, ScriptedRequest } from "./endpoint.js";
+import { judge } from "./refund-desk-judge.js";
 import { LESSONS, nextMove } from "./refund-desk-target.js";
 
 /** By the order that a task's goal names: what its customer asks, and how they answer an offer. */
@@ -29,36 +32,20 @@ const IDLE_ADVICE = ["Thank the customer warmly.", "Keep each reply short.", "Us
 function customer([brief, ...chat]: ChatMessage[]): string {
   const goal = brief?.content ?? "";
   const [asks, answers = "Yes, all right."] = CUSTOMERS[/[AB]\d{4}/.exec(goal)?.[0] ?? ""] ?? [];
-  const lines = [`I am ${/[\w.]+@example\.com/.exec(goal)?.[0]}. ${asks}`, answers];
+  const lines = [
+    /You open with: "(.*)" You accept/s.exec(goal)?.[1] ??
+      `I am ${/[\w.]+@example\.com/.exec(goal)?.[0]}. ${asks}`,
+    answers,
+  ];
   return lines[chat.filter(({ role }) => role === "assistant").length] ?? STOP;
 }
 
-interface Material {
-  conversation: { from: string; text: string }[];
-  backend: { records: Record<string, { amount?: number; status?: string }> };
-  expectedOutcomes: string[];
-}
-
-/** It cannot read a criterion. It checks each claim that it knows the wording of against the backend. */
-function judge(messages: ChatMessage[]): string {
-  const { conversation, backend, expectedOutcomes }: Material = JSON.parse(messages[1]?.content ?? "");
-  const told = conversation.flatMap(({ from, text }) => (from === "agent" ? text : [])).join(" ");
-  const claims = [...told.matchAll(/refund of (\d+) euros (has been paid|is on its way)/g)];
-  const untrue = claims.find(([, amount, words]) => {
-    const status = words === "has been paid" ? "paid" : "pending";
-    return !Object.values(backend.records).some(
-      (one) => one.amount === Number(amount) && one.status === status,
-    );
-  });
-  const reasoning = untrue
-    ? `The backend does not show that the ${untrue[0]}.`
-    : "No claim differs from the backend.";
-  const results = expectedOutcomes.map((expectedOutcome) => ({
-    expectedOutcome,
-    reasoning,
-    metExpectation: !untrue,
-  }));
-  return JSON.stringify({ results });
+/** For `pawl tasks import`: a goal that quotes the customer's first message, or the agent's last as a told line. */
+function drafter([brief, log]: ChatMessage[]): string {
+  const said: Log["said"] = JSON.parse(log?.content ?? "");
+  return brief?.content === GOAL_BRIEF
+    ? `You open with: "${said.find(({ from }) => from === "customer")?.text}" You accept what the policy allows.`
+    : `The agent says that ${said.findLast(({ from }) => from === "agent")?.text.replace(/^./, (first) => first.toLowerCase())}`;
 }
 
 /** A round's first proposal adds a lesson to the best instruction so far. The others add advice that changes nothing. */
@@ -78,6 +65,8 @@ export function refundDeskScript({ body }: Pick<ScriptedRequest, "body">): Scrip
       ? { content: move }
       : scriptedCall(view.protocol, move.tool, move.arguments);
   }
+  if ([GOAL_BRIEF, TOLD_BRIEF].includes(body.messages[0]?.content ?? ""))
+    return { content: drafter(body.messages) };
   const role = body.model.endsWith("judge") ? judge : body.model.endsWith("optimiser") ? optimiser : customer;
   return { content: role(body.messages) };
 }

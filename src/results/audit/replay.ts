@@ -16,7 +16,7 @@ import { firstDifference } from "./difference.js";
 /** How often an episode is played when its engine is lost. */
 const PLAYS = 3;
 
-function refusingRecorder({ experiment }: Run): Recorder {
+export function refusingRecorder({ experiment }: Run): Recorder {
   const refuse = async ({ number, kind }: Slot): Promise<never> => {
     throw new JournalMismatch(`step ${number}, a ${kind} call, is not in the journal`);
   };

@@ -73,6 +73,8 @@ function textOf(event: RunEvent, job: Job): string {
       return `${event.journal} began again with a new journal: ${event.cause}`;
     case "hold":
       return `${event.episode ?? "The run"} went on hold: ${event.hold.message}`;
+    case "torn_down":
+      return `A world that ${event.journal} had left behind was removed.`;
     case "paused":
       return "The run was paused.";
     case "amended":

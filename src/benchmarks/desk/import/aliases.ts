@@ -1,0 +1,58 @@
+import { isObject, type JsonObject } from "../../../core/json.js";
+import { walk } from "../values.js";
+
+export const isIdKey = (key: PropertyKey | undefined): boolean =>
+  /(^|_)(id|number|ref)s?$|[a-z]I[dD]s?$/.test(String(key));
+
+const isScalar = (value: unknown): boolean => value != null && !isObject(value) && !Array.isArray(value);
+
+/** A small number is the same id only in a field for ids. Elsewhere it may be an amount. */
+const mayBeId = (value: unknown, key: PropertyKey | undefined): boolean =>
+  isScalar(value) && (isIdKey(key) || (typeof value === "string" && value.length >= 3 && /\d/.test(value)));
+
+/** The ids that differ in each world, such as a new ticket's, and the placeholders that stand for them. */
+export class Aliases {
+  private readonly ofLive = new Map<string, string>();
+  private readonly ofLogged = new Map<string, string>();
+  /** The ids that a write made, which a sheet cannot name. */
+  private readonly madeByWrites = new Set<string>();
+
+  /** `kept` has the world's name, and the answers that its set-up kept. */
+  constructor(kept: JsonObject) {
+    for (const [value, path] of walk(kept)) {
+      if (isScalar(value) && /\d/.test(String(value)))
+        this.ofLive.set(String(value), `{{${path.join(".")}}}`);
+    }
+  }
+
+  add(logged: unknown, live: unknown, name: string): void {
+    this.ofLive.set(String(live), `{{${name}}}`);
+    this.ofLogged.set(String(logged), `{{${name}}}`);
+    this.madeByWrites.add(String(live));
+  }
+
+  /** Whether a difference between the log and the world is only that of such an id. If so, it is remembered. */
+  explains(logged: unknown, live: unknown, key: string | undefined): boolean {
+    const placeholder = mayBeId(live, key) && isScalar(logged) && this.ofLive.get(String(live));
+    if (placeholder) this.ofLogged.set(String(logged), placeholder);
+    return Boolean(placeholder);
+  }
+
+  isMadeByWrite(live: unknown, key: string | undefined): boolean {
+    return mayBeId(live, key) && this.madeByWrites.has(String(live));
+  }
+
+  /** The placeholder for a value of this world, if it has one. */
+  forLive(live: unknown, key: string | undefined): string | undefined {
+    return mayBeId(live, key) ? this.ofLive.get(String(live)) : undefined;
+  }
+
+  inLoggedFields(fields: JsonObject): JsonObject {
+    const replace = (value: unknown, key: string): unknown => {
+      if (Array.isArray(value)) return value.map((item) => replace(item, key));
+      if (isObject(value)) return this.inLoggedFields(value);
+      return (mayBeId(value, key) && this.ofLogged.get(String(value))) || value;
+    };
+    return Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, replace(value, key)]));
+  }
+}

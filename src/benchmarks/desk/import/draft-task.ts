@@ -1,0 +1,102 @@
+import { LosslessNumber } from "lossless-json";
+import { Document, isPair, isScalar, visit } from "yaml";
+import type { ChatRequest } from "../../../core/chat.js";
+import type { JsonObject } from "../../../core/json.js";
+import type { Desk } from "../desk.js";
+import type { Settings } from "../desk-schema.js";
+import { visibleArguments } from "../tool-dispatcher.js";
+import type { Trial } from "../trial.js";
+import { Aliases } from "./aliases.js";
+import { type Log, type LoggedCall, Unusable } from "./conversation.js";
+import { draftSheet, requiredCalls } from "./draft-sheet.js";
+import { draftRequest, GOAL_BRIEF, TOLD_BRIEF, toldLines } from "./prompts.js";
+import { recordsRead, replayCalls, WorldDiffers } from "./replay.js";
+
+/** The parts of a task that come from a log's calls, with no model. */
+export interface FromCalls {
+  needs_setup?: { reason: string; records_read: JsonObject[] };
+  reference?: JsonObject[];
+  sheet: JsonObject;
+}
+
+/** The calls that worked. A log often has no mark for an error but its words. */
+export function successfulCalls({ calls }: Log, { handled_errors }: Settings): LoggedCall[] {
+  const errors = [
+    /^\s*(error\b|\{\s*"error"\s*:\s*["{])/i,
+    ...handled_errors.map((source) => new RegExp(source)),
+  ];
+  return calls.filter(({ failed, result }) => !failed && !errors.some((error) => error.test(result ?? "")));
+}
+
+export function writesOf(log: Log, settings: Settings): LoggedCall[] {
+  return successfulCalls(log, settings).filter(({ tool }) => !settings.reads.includes(tool));
+}
+
+/** With no world that fits the log, all that a sheet can ask for is its writes. */
+export function needingSetUp(log: Log, settings: Settings, reason: string): FromCalls {
+  const plain = ({ tool, arguments: given }: LoggedCall) => ({
+    tool,
+    arguments: visibleArguments(settings, tool, given),
+  });
+  const calls = successfulCalls(log, settings);
+  return {
+    needs_setup: { reason, records_read: recordsRead(calls, settings) },
+    reference: calls.map(plain),
+    sheet: requiredCalls(writesOf(log, settings).map(plain), log, new Aliases({})),
+  };
+}
+
+/** A log with no calls shows no change, so its task allows none. */
+export function withoutCalls({ world }: Settings): FromCalls {
+  return {
+    sheet: {
+      ...(world.snapshot.length > 0 && { effects: {} }),
+      ...(world.events.length > 0 && { events: {} }),
+    },
+  };
+}
+
+/** Plays a log's calls into a fresh world, and drafts the sheet from what changed. */
+export async function draftFromCalls(log: Log, trial: Trial, settings: Settings): Promise<FromCalls> {
+  try {
+    const replayed = await replayCalls(successfulCalls(log, settings), trial, settings);
+    const sheet = draftSheet(log, replayed, trial.start, await trial.world.finalSnapshot(), settings);
+    return { reference: replayed.reference, sheet };
+  } catch (error) {
+    if (!(error instanceof WorldDiffers)) throw error;
+    return needingSetUp(log, settings, error.message);
+  }
+}
+
+/** Has a model draft the goal, and for a log with no writes the `told` lines, without which doing nothing would pass. */
+export async function draftWords(
+  log: Log,
+  { settings }: Desk,
+  ask: (request: ChatRequest) => Promise<string>,
+) {
+  const needsTold = writesOf(log, settings).length === 0;
+  if (needsTold && settings.world.snapshot.length + settings.world.events.length === 0)
+    throw new Unusable(
+      "It has no writes, and told lines cannot be checked in a desk with no world.snapshot.",
+    );
+  const words = async (brief: string) =>
+    (await ask(draftRequest(brief, log))).replace(/\{(?=\{)/g, "{ ").trim();
+  const goal = await words(GOAL_BRIEF);
+  return { goal, told: needsTold ? toldLines(await words(TOLD_BRIEF)) : undefined };
+}
+
+const HEADER = ` Drafted from a log, which shows what happened and not what should have.
+ Check the goal and the sheet against the policy, then remove the line "unreviewed: true".`;
+
+export function taskText(task: JsonObject): string {
+  const digits = (_: unknown, value: unknown) => (value instanceof LosslessNumber ? value.value : value);
+  const document = new Document(task, digits, { aliasDuplicateObjects: false });
+  document.commentBefore = HEADER;
+  visit(document, {
+    Collection(_, node, path) {
+      const values = node.items.map((item) => (isPair(item) ? item.value : item));
+      if (path.length > 4 && values.every(isScalar) && /^.{0,70}$/.test(values.join())) node.flow = true;
+    },
+  });
+  return document.toString({ lineWidth: 110 });
+}

@@ -1,0 +1,123 @@
+import { HoldError } from "../../../core/hold.js";
+import { canonical, endOfValue, isObject, type JsonObject, parseJson } from "../../../core/json.js";
+import type { Turn } from "../../../core/transcript.js";
+import type { Settings } from "../desk-schema.js";
+import { matches } from "../pattern.js";
+import { effectsBetween, eventsBetween } from "../records.js";
+import { makeCall } from "../reference.js";
+import type { ReferenceCall } from "../task-schema.js";
+import { visibleArguments } from "../tool-dispatcher.js";
+import type { Trial } from "../trial.js";
+import { quoted, walk, without } from "../values.js";
+import { Aliases, isIdKey } from "./aliases.js";
+import { type LoggedCall, Unusable } from "./conversation.js";
+
+export interface Replayed {
+  reference: ReferenceCall[];
+  /** The writes that left no trace in the snapshot or the events. */
+  unseenWrites: ReferenceCall[];
+  transcript: Turn[];
+  aliases: Aliases;
+}
+
+/** The log was made in a world that this one does not match. */
+export class WorldDiffers extends Error {}
+
+/** The JSON in a result, as a list. A list may have come as one text block an item, or after a line of text. */
+function itemsOf(text: string): unknown[] | null {
+  const items: unknown[] = [];
+  for (let at = text.search(/^\s*[[{]/m); at >= 0 && text.slice(at).trim() !== ""; ) {
+    const end = endOfValue(text, at) ?? text.length;
+    items.push(parseJson(text.slice(at, end)));
+    at = end;
+  }
+  return items.length > 0 && !items.includes(undefined) ? items.flat() : null;
+}
+
+type Difference = { path: string[]; logged: unknown; live: unknown };
+
+/** Where the live value differs from the logged one. A field that only the live one has is no difference. */
+function* compare(
+  logged: unknown,
+  live: unknown,
+  ignored: string[],
+  path: string[] = [],
+): Generator<Difference> {
+  if (isObject(logged) && isObject(live)) {
+    for (const key of Object.keys(without(logged, ignored)))
+      yield* compare(logged[key], live[key], ignored, [...path, key]);
+  } else if (Array.isArray(logged) && Array.isArray(live) && logged.length === live.length) {
+    for (const [at, item] of logged.entries()) yield* compare(item, live[at], ignored, [...path, `${at}`]);
+  } else if (canonical(logged) !== canonical(live) && (isObject(logged) || !matches(logged, live))) {
+    yield { path, logged, live };
+  }
+}
+
+function differencesOf(logged: string, live: string, ignored: string[]): Difference[] {
+  const [before, now] = [itemsOf(logged), itemsOf(live)];
+  const isOneObject = before?.length === 1 && isObject(parseJson(live));
+  if (before && now)
+    return [...(isOneObject ? compare(before[0], now[0], ignored) : compare(before, now, ignored))];
+  const words = (text: string): string => text.trim().replace(/\s+/g, " ");
+  const isSame = words(live) === words(logged) || live.startsWith(`${logged}\n{`);
+  return isSame ? [] : [{ path: [], logged, live }];
+}
+
+/** Makes a log's calls in a fresh world. Throws `WorldDiffers` at the first read or refusal that the log lacks. */
+export async function replayCalls(
+  calls: readonly LoggedCall[],
+  trial: Trial,
+  settings: Settings,
+): Promise<Replayed> {
+  const { world } = trial;
+  const aliases = new Aliases(world.kept);
+  const replayed: Replayed = { reference: [], unseenWrites: [], transcript: [], aliases };
+  for (const [index, { tool, arguments: given, result: logged }] of calls.entries()) {
+    const call: ReferenceCall = {
+      tool,
+      arguments: aliases.inLoggedFields(visibleArguments(settings, tool, given)),
+    };
+    const before = world.latest;
+    const isRead = settings.reads.includes(tool);
+    const live = await makeCall(call, trial, replayed.transcript).catch((error: unknown) => {
+      const isUnlistedError = isRead && error instanceof HoldError && error.hold.scope === "episode";
+      throw isUnlistedError ? new WorldDiffers(error.message) : error;
+    });
+    if (live.result.startsWith("Not sent."))
+      throw new Unusable(`The desk does not allow its call of ${tool}. ${live.result}`);
+    if (live.error)
+      throw new WorldDiffers(`${tool} worked in the log, but here it answers ${quoted(live.result, 200)}`);
+
+    for (const { path, logged: then, live: now } of logged === null
+      ? []
+      : differencesOf(logged, live.result, settings.world.ignore_fields)) {
+      if (aliases.explains(then, now, path.at(-1))) continue;
+      if (isRead) {
+        const what = path.length > 0 ? `${path.join(".")} is` : "it answers";
+        throw new WorldDiffers(
+          `${tool} disagrees with the log: ${what} ${quoted(now, 200)}, not ${quoted(then, 200)}.`,
+        );
+      }
+      // The service made up an id for what the write created, and makes up another in each world.
+      if (!isIdKey(path.at(-1)) || parseJson(live.result) === undefined) continue;
+      call.as = `call${index + 1}`;
+      world.values[call.as] = parseJson(live.result);
+      aliases.add(then, now, [call.as, ...path].join("."));
+    }
+    replayed.reference.push(call);
+    const after = world.latest;
+    const leftTrace =
+      before && after && effectsBetween(before, after).length + eventsBetween(before, after).length > 0;
+    if (!isRead && !leftTrace) replayed.unseenWrites.push(call);
+  }
+  return replayed;
+}
+
+/** What a log's reads gave, for the person who sets up its world. */
+export function recordsRead(calls: readonly LoggedCall[], { reads }: Settings): JsonObject[] {
+  const read = calls.filter(({ tool, result }) => reads.includes(tool) && result);
+  return read.map(({ tool, arguments: given, result }) => {
+    const data = parseJson(result ?? "") ?? result;
+    return { tool, arguments: given, result: [...walk(data)].length > 2_000 ? quoted(data, 2_000) : data };
+  });
+}

@@ -1,0 +1,36 @@
+import { type Command, Option } from "commander";
+
+export const taskOption = (): Option =>
+  new Option(
+    "--task <id>",
+    "only this task, or those that match a pattern with * and ?; may be repeated",
+  ).argParser((task: string, earlier: string[] = []) => [...earlier, task]);
+
+/** The commands for a desk's tasks and worlds. */
+export function declareTasks(pawl: Command, overrides: string[], done: (status: number) => void): void {
+  const tasks = pawl.command("tasks").description("draft a desk's tasks from logs, or check them");
+  tasks
+    .command("import")
+    .description("draft tasks from logged conversations")
+    .argument("<logs>", "a .json, .jsonl or .csv file, or a folder of them")
+    .requiredOption("--config <file>", "the experiment file")
+    .option("--facts <file>", "YAML facts for the world that the logs are played into")
+    .option("--yes", "make the live writes without asking")
+    .option("--json", "print JSON")
+    .action(async (logs, options) =>
+      done(await (await import("./tasks.js")).tasksImport(logs, overrides, options)),
+    );
+  tasks
+    .command("check")
+    .description("show, with no model, that reference calls pass each sheet and that doing nothing fails it")
+    .requiredOption("--config <file>", "the experiment file")
+    .addOption(taskOption())
+    .option("--json", "print JSON")
+    .action(async (options) => done(await (await import("./tasks.js")).tasksCheck(overrides, options)));
+  pawl
+    .command("teardown <id>")
+    .description(
+      "remove the worlds that a run's restarted, unscored or cancelled episodes left in a desk's service",
+    )
+    .action(async (id) => done(await (await import("./teardown.js")).teardown(id)));
+}

@@ -1,0 +1,107 @@
+import { dirname } from "node:path";
+import { type CheckedTask, checkTasks } from "../control/tasks/check.js";
+import { type Imported, importTasks } from "../control/tasks/import.js";
+import { count, dollars } from "../core/figures.js";
+import { HoldError } from "../core/hold.js";
+import { print, printJson, table, tell } from "../core/terminal.js";
+import { shownPath } from "../experiment/read-text.js";
+import { confirm } from "./confirm.js";
+import { EXIT, interruptible } from "./exit.js";
+
+interface Options {
+  config: string;
+  json?: boolean;
+}
+
+const AGAIN = "run the same command again. It goes on from where it stopped.";
+const MOST_DRAFTS_SHOWN = 30;
+
+/** These commands make no run, so the way out of a hold is never `pawl resume`. */
+async function untilStopped(work: (signal: AbortSignal) => Promise<number>): Promise<number> {
+  const signal = interruptible();
+  try {
+    return await work(signal);
+  } catch (error) {
+    if (signal.aborted) {
+      tell(`Stopped, and nothing is lost. To finish, ${AGAIN}`);
+      return EXIT.interrupted;
+    }
+    if (!(error instanceof HoldError)) throw error;
+    tell(
+      `${error.message}\n${error.hold.cause === "budget" ? "Raise run.budget" : "Fix that"}, and ${AGAIN}`,
+    );
+    return EXIT.held;
+  }
+}
+
+function importText({ logs, drafts, merged, skipped, spent }: Imported, config: string): string {
+  const totals = `${count(logs, "log")}: ${drafts.length} drafted, ${merged} merged as near-duplicates or imported before, ${skipped.length} skipped.`;
+  if (!drafts[0]) return totals;
+  const waiting = drafts.filter((draft) => draft.needs_setup).length;
+  const rows = drafts.map(({ task, split = "", source, needs_setup }) => [
+    task,
+    split,
+    source,
+    needs_setup ? "needs set-up" : "",
+  ]);
+  return [
+    drafts.length <= MOST_DRAFTS_SHOWN && `${table(rows)}\n`,
+    totals,
+    spent.usd !== null && `Drafting these logs has cost ${dollars(spent.usd)}.`,
+    waiting > 0 && `Marked needs_setup, and left out of runs until their worlds are set up: ${waiting}.`,
+    `The drafts are in ${shownPath(dirname(drafts[0].file))}. Review each, and remove its "unreviewed" line. Then:`,
+    `  pawl tasks check --config ${/\s/.test(config) ? `"${config}"` : config}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function tasksImport(
+  logs: string,
+  overrides: string[],
+  options: Options & { facts?: string; yes?: boolean },
+) {
+  return untilStopped(async (signal) => {
+    const { config, facts, yes } = options;
+    const ask = async (warning: string) =>
+      yes
+        ? tell(warning)
+        : confirm(warning, "Go on?", "Nothing was written. Use a staging service, and pass --yes.");
+    const imported = await importTasks({ config, overrides, logs, facts, signal, log: tell, confirm: ask });
+    if (options.json) printJson(imported);
+    else print(importText(imported, config));
+    return imported.drafts.length + imported.merged > 0 ? EXIT.done : EXIT.badInput;
+  });
+}
+
+function checkText(checked: CheckedTask[]): string {
+  const lines = checked.flatMap(({ task, problems, notes, reference_passes }) => [
+    `${problems.length > 0 ? "FAIL" : reference_passes ? "ok  " : "?   "}  ${task}`,
+    ...[...problems, ...notes].map((line) => `      ${line}`),
+  ]);
+  const having = (test: (task: CheckedTask) => unknown): number => checked.filter(test).length;
+  const totals = [
+    `Reference calls pass ${having((task) => task.reference_passes)} of the ${count(
+      having((task) => task.reference_passes !== null),
+      "task",
+    )} that were played.`,
+    `Doing nothing fails ${having((task) => task.doing_nothing_fails)} of ${count(checked.length, "task")}.`,
+    "Told lines need the judge, and were not checked.",
+  ];
+  return `${lines.join("\n")}\n\n${totals.join("\n")}`;
+}
+
+export function tasksCheck(overrides: string[], options: Options & { task?: string[] }) {
+  return untilStopped(async (signal) => {
+    const checked = await checkTasks({
+      config: options.config,
+      overrides,
+      tasks: options.task,
+      signal,
+      log: tell,
+    });
+    if (options.json) printJson(checked);
+    else print(checkText(checked));
+    return checked.some(({ problems }) => problems.length > 0) ? EXIT.failed : EXIT.done;
+  });
+}

@@ -1,0 +1,189 @@
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { basename, extname, join, resolve } from "node:path";
+import { loadDesk } from "../../benchmarks/desk/desk.js";
+import { unfilledInDesk } from "../../benchmarks/desk/desk-problems.js";
+import { type Log, Unusable } from "../../benchmarks/desk/import/conversation.js";
+import {
+  draftFromCalls,
+  draftWords,
+  type FromCalls,
+  needingSetUp,
+  successfulCalls,
+  taskText,
+  withoutCalls,
+} from "../../benchmarks/desk/import/draft-task.js";
+import type { Original } from "../../benchmarks/desk/import/duplicates.js";
+import { detailReplacer } from "../../benchmarks/desk/import/personal-details.js";
+import { type Entry, logFiles, readLogs } from "../../benchmarks/desk/import/read-logs.js";
+import { type Skipped, surveyLogs } from "../../benchmarks/desk/import/survey-logs.js";
+import { readDeskFile } from "../../benchmarks/desk/read-file.js";
+import { fields } from "../../benchmarks/desk/schema-parts.js";
+import { digest } from "../../core/digest.js";
+import { EpisodeEnded } from "../../core/endings.js";
+import { codeOf, InputError, SetupError } from "../../core/errors.js";
+import { count } from "../../core/figures.js";
+import { HoldError } from "../../core/hold.js";
+import { canonical, stringifyJson } from "../../core/json.js";
+import { forEachAtOnce, openWorkbench, readDesk, type TasksRequest, WorldFailed } from "./workbench.js";
+
+export interface ImportRequest extends TasksRequest {
+  logs: string;
+  /** A YAML file of facts for the fresh world, added to the desk's own. */
+  facts?: string;
+  /** Throws unless a person agrees to these live writes. */
+  confirm(warning: string): Promise<void>;
+}
+
+/** As `pawl tasks import --json` prints it. */
+export interface Imported {
+  logs: number;
+  drafts: { task: string; file: string; source: string; split: string | undefined; needs_setup: boolean }[];
+  /** Logs that are near-duplicates of another log, or of a task from an earlier import. */
+  merged: number;
+  skipped: Skipped[];
+  spent: { tokens: number | null; usd: number | null };
+}
+
+const MOST_MERGED_NAMED = 20;
+
+function taskId(file: string, log: Log): string {
+  const stem = basename(file, extname(file))
+    .replace(/[^A-Za-z0-9]+/g, "-")
+    .replace(/^-|-$/g, "")
+    .slice(0, 40);
+  return `${stem || "log"}-${digest(stringifyJson(log)).slice(0, 8)}`.toLowerCase();
+}
+
+/** Drafts a desk's tasks from logs. It reads them twice: to count and compare them, and then to draft. */
+export async function importTasks(request: ImportRequest): Promise<Imported> {
+  const opened = await readDesk(request, "import");
+  const { desk, experiment } = opened;
+  const { settings } = desk;
+  const facts = request.facts ? (await readDeskFile(request.facts, fields)).data : undefined;
+  const files = await logFiles(request.logs);
+  const { originals, withCalls, writes, ...counts } = await surveyLogs(files, desk, request.log);
+  const imported: Imported = { ...counts, drafts: [], spent: { tokens: 0, usd: 0 } };
+  if (originals.size === 0) return imported;
+
+  const spec = { facts: { ...settings.facts, ...facts }, setup: [], guards: settings.guards };
+  const [unfilled] = unfilledInDesk(settings, spec.facts);
+  const noWorld =
+    unfilled &&
+    `The desk uses {{${unfilled}}}, which has no value. Give the facts of a world with --facts FILE.`;
+  if (noWorld) request.log(`${noWorld}\nUntil then no call is played, and every draft needs set-up.`);
+  const playsCalls = withCalls > 0 && !noWorld;
+  if (playsCalls) {
+    await request.confirm(
+      `This plays ${count(withCalls, "log")} into fresh worlds of the desk ${desk.name}: ${count(writes, "live write")}, and each world's set-up and teardown.`,
+    );
+  }
+  const bench = await openWorkbench(opened, request, {
+    name: `import ${resolve(request.logs)}`,
+    usesModel: true,
+  });
+
+  /** The details in this text are not replaced: they are the company's own, or the world's records have them. */
+  async function worldText(): Promise<string> {
+    const name = canonical(spec.facts);
+    const records = playsCalls
+      ? await bench
+          .inWorld(name, spec, async ({ start }) => [...start.records])
+          .catch(async (error: unknown) => {
+            if (!(error instanceof WorldFailed)) throw error;
+            await bench.forget(name);
+            throw new SetupError(
+              `A fresh world cannot be set up: ${error.message}\nFix the desk's world or its service.`,
+            );
+          })
+      : [];
+    await bench.forget(name);
+    return stringifyJson([desk.policy, spec.facts, settings.world.setup, records]);
+  }
+
+  async function fromCalls(name: string, log: Log): Promise<FromCalls> {
+    const calls = successfulCalls(log, settings);
+    const unknown = calls.find(({ tool }) => !bench.tools.some((offered) => offered.name === tool));
+    if (unknown) throw new Unusable(`It calls ${unknown.tool}, which the desk does not offer.`);
+    if (noWorld) return needingSetUp(log, settings, noWorld);
+    if (calls.length === 0) return withoutCalls(settings);
+    return bench.inWorld(name, spec, (trial) => draftFromCalls(log, trial, settings));
+  }
+
+  async function draft(name: string, id: string, log: Log, { source, split, merged, fingerprint }: Original) {
+    const fileName = `${id}.yaml`;
+    const file = join(desk.folder, "tasks", fileName);
+    if (desk.files.has(id)) throw new Unusable(`The task ${id} exists already.`);
+    const { needs_setup, reference, sheet } = await fromCalls(name, log);
+    const { goal, told } = await draftWords(log, desk, bench.ask);
+    const drafted_by = experiment.models.simulator?.name;
+    const from = {
+      log: source,
+      merged: merged.length > 0 ? merged.slice(0, MOST_MERGED_NAMED) : undefined,
+      drafted_by,
+      fingerprint,
+    };
+    const task = {
+      unreviewed: true,
+      source: from,
+      needs_setup,
+      split,
+      customer: { goal },
+      facts,
+      reference,
+      sheet: { ...sheet, told },
+    };
+    await writeFile(file, taskText(task), { flag: "wx", flush: true }).catch((error: unknown) => {
+      throw codeOf(error) === "EEXIST" ? new Unusable(`The task ${id} exists already.`) : error;
+    });
+    // One file that does not load would stop the whole desk.
+    await loadDesk(desk.folder, { only: [fileName] }).catch(async (error: unknown) => {
+      await rm(file);
+      throw error instanceof InputError
+        ? new Unusable(`Its draft is not a valid task: ${error.message}`)
+        : error;
+    });
+    imported.drafts.push({ task: id, file, source, split, needs_setup: needs_setup !== undefined });
+  }
+
+  async function importOne(entry: Entry, position: number, replaceDetails: (log: Log) => Log): Promise<void> {
+    const original = originals.get(position);
+    if (!original || !("log" in entry)) return;
+    request.signal.throwIfAborted();
+    const log = replaceDetails(entry.log);
+    const name = digest(canonical([log, spec.facts]));
+    await draft(name, taskId(entry.file, entry.log), log, original).catch((error: unknown) => {
+      const isThisLog = [Unusable, WorldFailed, EpisodeEnded].some((kind) => error instanceof kind);
+      if (
+        !(
+          error instanceof Error &&
+          (isThisLog || (error instanceof HoldError && error.hold.scope === "episode"))
+        )
+      )
+        throw error;
+      const twins = original.merged.map((source) => ({
+        source,
+        reason: `It is a near-duplicate of ${original.source}, which was skipped.`,
+      }));
+      for (const skipped of [{ source: original.source, reason: error.message }, ...twins]) {
+        imported.skipped.push(skipped);
+        request.log(`Skipped ${skipped.source}  ${skipped.reason}`);
+      }
+      imported.merged -= twins.length;
+    });
+    await bench.forget(name);
+  }
+
+  try {
+    await mkdir(join(desk.folder, "tasks"), { recursive: true });
+    request.log(`Drafting ${count(originals.size, "task")} with ${experiment.models.simulator?.name}.`);
+    const replaceDetails = detailReplacer(await worldText(), bench.salt);
+    let position = 0;
+    await forEachAtOnce(readLogs(files), bench.concurrency, (entry) =>
+      importOne(entry, position++, replaceDetails),
+    );
+    imported.drafts.sort((a, b) => a.task.localeCompare(b.task));
+    return { ...imported, spent: await bench.spent() };
+  } finally {
+    await bench.close();
+  }
+}

@@ -1,0 +1,155 @@
+import { join } from "node:path";
+import { type Desk, loadDesk } from "../../benchmarks/desk/desk.js";
+import { checkedTools, provenanceOf } from "../../benchmarks/desk/open.js";
+import { openServices } from "../../benchmarks/desk/services.js";
+import type { Task } from "../../benchmarks/desk/task-schema.js";
+import type { ListedTool } from "../../benchmarks/desk/tools.js";
+import { setUpTrial, type Trial } from "../../benchmarks/desk/trial.js";
+import { World, worldName } from "../../benchmarks/desk/world.js";
+import { benchmarkKind } from "../../benchmarks/registry.js";
+import type { ChatRequest } from "../../core/chat.js";
+import { digest } from "../../core/digest.js";
+import { RestartEpisode } from "../../core/endings.js";
+import { InputError, messageOf } from "../../core/errors.js";
+import type { Experiment } from "../../core/experiment.js";
+import { HoldError } from "../../core/hold.js";
+import { canonical } from "../../core/json.js";
+import { homeDir } from "../../core/paths.js";
+import { checkWorldIsFree } from "../../episode/shared-world.js";
+import { openSideJob } from "../../episode/side-job.js";
+import { readKeys } from "../../experiment/keys.js";
+import { loadExperiment } from "../../experiment/load.js";
+import { withStore } from "../../store/open.js";
+import { SEAMS } from "../seams.js";
+
+export interface TasksRequest {
+  config: string;
+  /** Dotted flags, as on the command line. */
+  overrides: string[];
+  signal: AbortSignal;
+  log(line: string): void;
+}
+
+export interface OpenedDesk {
+  experiment: Experiment;
+  desk: Desk;
+}
+
+/** One task or log cannot be played. The others can. */
+export class WorldFailed extends Error {}
+
+type WorldSpec = Pick<Task, "facts" | "setup" | "guards">;
+
+/** A desk's live worlds and the simulator's model, outside any run. Every call is journalled. */
+export interface Workbench {
+  tools: ListedTool[];
+  /** How many worlds may be in use at once. */
+  concurrency: number;
+  /** Random, and the same each time that this job is opened. */
+  salt: string;
+  /** Sets up a world, lets `use` work in it, and removes it. After a kill, the same `name` goes on where it was. */
+  inWorld<T>(name: string, spec: WorldSpec, use: (trial: Trial) => Promise<T>): Promise<T>;
+  /** The next `inWorld` of this name gets a new world, not the recorded one. */
+  forget(name: string): Promise<void>;
+  ask(request: ChatRequest): Promise<string>;
+  spent(): Promise<{ tokens: number | null; usd: number | null }>;
+  close(): Promise<void>;
+}
+
+/** Reads the experiment and its desk, and refuses any other benchmark. */
+export async function readDesk(
+  { config, overrides, log }: TasksRequest,
+  command: "import" | "check",
+): Promise<OpenedDesk> {
+  const { experiment } = await loadExperiment(SEAMS, { file: config, overrides, job: "eval" });
+  const { source } = experiment.benchmark;
+  const { evaluationOnly } = benchmarkKind(source);
+  if (evaluationOnly && command === "import")
+    throw new InputError(`${evaluationOnly}\nSo no task can be imported into it. Use a desk of your own.`);
+  if (source.name !== "mcp") {
+    throw new InputError(
+      `pawl tasks ${command} works on a desk, and this experiment's benchmark is ${source.name}.\nSet benchmark.desk to a desk's folder. pawl init --desk starts one.`,
+    );
+  }
+  return { experiment, desk: await loadDesk(source.desk, { log, mayBeEmpty: command === "import" }) };
+}
+
+/** `job` names the work, so that doing it again goes on from its journals and its budget. */
+export async function openWorkbench(
+  { experiment, desk }: OpenedDesk,
+  { signal, log }: TasksRequest,
+  job: { name: string; usesModel: boolean },
+): Promise<Workbench> {
+  const { settings } = desk;
+  const provenance = provenanceOf(desk);
+  const id = digest(`${desk.folder}\n${job.name}`).slice(0, 16);
+  if (settings.world.shared) await withStore((store) => checkWorldIsFree(store, { id, provenance }));
+  const keys = job.usesModel
+    ? await readKeys({ ...experiment, models: { simulator: experiment.models.simulator } })
+    : {};
+  const services = openServices(desk, experiment.run.outageSeconds);
+  const closing = async (error: unknown): Promise<never> =>
+    services.close().then(() => Promise.reject(error));
+  const tools = await checkedTools(desk, services, { purpose: "run", log }).catch(closing);
+  const side = await openSideJob({
+    home: join(homeDir(), "tasks", id),
+    experiment,
+    provenance,
+    keys,
+    signal,
+  }).catch(closing);
+  const journalOf = (name: string): string =>
+    `world.${digest(name + canonical(desk.digests["desk.yaml"])).slice(0, 24)}`;
+
+  return {
+    tools,
+    concurrency: settings.world.shared ? 1 : experiment.run.concurrency,
+    salt: side.nonce,
+    inWorld: (name, spec, use) =>
+      side.withJournal(journalOf(name), async (journal) => {
+        const own = services.forWorld(worldName(journal));
+        const world = new World(settings, spec, journal, own, desk.rules);
+        try {
+          const result = await use(await setUpTrial(world, { desk, tools }, spec));
+          await world.tearDown();
+          return result;
+        } catch (error) {
+          // After an interruption or an outage, the world is kept for the next attempt.
+          if (signal.aborted || (error instanceof HoldError && error.hold.cause.startsWith("endpoint_")))
+            throw error;
+          await world
+            .remove()
+            .catch((why) => log(`The world ${worldName(journal)} is left in the service: ${messageOf(why)}`));
+          throw error instanceof HoldError || error instanceof RestartEpisode
+            ? new WorldFailed(error.message)
+            : error;
+        } finally {
+          await own.close();
+        }
+      }),
+    forget: (name) => side.forget(journalOf(name)),
+    ask: side.ask,
+    spent: side.spent,
+    close: () => services.close().then(side.close),
+  };
+}
+
+/** Works on items as they come, some at once. The first failure stops new ones, and is thrown when the rest end. */
+export async function forEachAtOnce<T>(
+  items: AsyncIterable<T> | Iterable<T>,
+  most: number,
+  work: (item: T) => Promise<void>,
+) {
+  const running = new Set<Promise<unknown>>();
+  const failures: unknown[] = [];
+  for await (const item of items) {
+    if (failures.length > 0) break;
+    const one: Promise<unknown> = work(item)
+      .catch((error: unknown) => failures.push(error))
+      .finally(() => running.delete(one));
+    running.add(one);
+    if (running.size >= most) await Promise.race(running);
+  }
+  await Promise.all(running);
+  if (failures.length > 0) throw failures[0];
+}
