@@ -45,7 +45,7 @@ export async function gate(overrides: string[], options: GateOptions): Promise<n
   const margin = marginOf(options.margin);
   const baseline = scorecardOf(await readResultFile(options.baseline), options.baseline);
   const runId = options.runId ?? freshRunId("gate");
-  const job = { kind: "eval", split: options.split ?? baseline.split } as const;
+  const job = { kind: "eval", split: options.split ?? (options.task ? "all" : baseline.split) } as const;
   const status = await run(job, overrides, {
     ...options,
     runId,

@@ -98,12 +98,10 @@ function declareRunning(pawl: Command, overrides: string[], done: (status: numbe
   starting(pawl.command("gate").description("score one instruction, and fail if it is worse than a baseline"))
     .requiredOption("--baseline <file>", "the result.json of an earlier eval, gate or run")
     .addOption(
-      new Option("--split <split>", "the tasks to score (default: the baseline's)").choices([
-        "train",
-        "dev",
-        "test",
-        "all",
-      ]),
+      new Option(
+        "--split <split>",
+        "the tasks to score (default: the baseline's, or all with --task)",
+      ).choices(["train", "dev", "test", "all"]),
     )
     .addOption(taskOption())
     .option("--from <id[:candidate]>", "score a run's winner, or another of its candidates")

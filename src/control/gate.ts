@@ -2,6 +2,7 @@ import type { Survey } from "../core/benchmark.js";
 import { InputError } from "../core/errors.js";
 import type { Job, Splits } from "../core/experiment.js";
 import { some } from "../core/figures.js";
+import { chooseTasks } from "../experiment/choose-tasks.js";
 import { SPLITS } from "../experiment/splits.js";
 import { RECHECK } from "../results/gate/decide.js";
 import type { Scorecard } from "../results/scorecard.js";
@@ -14,11 +15,6 @@ export interface GateRequest {
   margin: number;
   /** Ids or patterns of tasks that must pass, beside those that the benchmark marks. */
   mustPass: string[];
-}
-
-function matches(pattern: string, id: string): boolean {
-  const parts = pattern.split("*").map((part) => part.replace(/\W/g, "\\$&"));
-  return new RegExp(`^${parts.join(".*")}$`, "s").test(id);
 }
 
 /** Checks that the gate has something to compare, and finds its must-pass tasks. */
@@ -36,19 +32,14 @@ export function gateSpec(
     );
   }
   const ids = SPLITS.flatMap((split) => splits[split]);
-  const unmatched = mustPass.filter((pattern) => !ids.some((id) => matches(pattern, id)));
-  if (unmatched.length > 0) {
-    throw new InputError(
-      `--must-pass ${unmatched.join(", ")} matches no task.\nGive an id or a pattern with *. The tasks are ${some(ids)}.`,
-    );
-  }
+  const named = chooseTasks(ids, mustPass, "No task", "--must-pass");
   const marked = new Set(pool.filter((task) => task.mustPass).map(({ id }) => id));
   const known = new Set(pool.map(({ id }) => id));
   return {
     baseline,
     removed: Object.keys(baseline.score.tasks).filter((id) => !known.has(id)),
     margin,
-    mustPass: ids.filter((id) => marked.has(id) || mustPass.some((pattern) => matches(pattern, id))),
+    mustPass: ids.filter((id) => marked.has(id) || named.has(id)),
   };
 }
 

@@ -14,6 +14,7 @@ export function chooseTasks(
   ids: readonly string[],
   given: readonly string[],
   among = "No task",
+  flag = "--task",
 ): Set<string> {
   const patterns = given.flatMap((one) =>
     ids.includes(one) ? one : one.split(",").map((part) => part.trim()),
@@ -24,7 +25,7 @@ export function chooseTasks(
       const found = ids.filter((id) => glob.test(id));
       if (found.length > 0) return found;
       const nearest = ids.length > 0 ? `The nearest is ${closest(pattern, [...ids])}.` : "There are none.";
-      throw new InputError(`${among} matches --task ${pattern}.\n${nearest}`);
+      throw new InputError(`${among} matches ${flag} ${pattern}.\n${nearest}`);
     }),
   );
 }

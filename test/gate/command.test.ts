@@ -3,6 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { respond } from "../../src/cli/demo/endpoint.js";
+import { gateSpec } from "../../src/control/gate.js";
 import { gateFiles } from "../../src/results/gate/files.js";
 import type { Result } from "../../src/results/result.js";
 import { readResultFile, scorecardOf } from "../../src/results/scorecard.js";
@@ -87,7 +88,7 @@ test("a baseline or a flag that cannot serve is refused before any call", async 
     ["absent.json", "Cannot read absent.json"],
     ["empty.json", "empty.json is not a result.json"],
     ["desk.result.json", "none of the tasks"],
-    ["other.json --must-pass x*", "--must-pass x* matches no task"],
+    ["other.json --must-pass x*", "No task matches --must-pass x*"],
     ["other.json --margin 5%", "--margin is"],
     ["other.json", "The baseline ran on"],
   ] as const) {
@@ -103,4 +104,12 @@ test("a baseline or a flag that cannot serve is refused before any call", async 
     expect([status, stderr]).toEqual([2, expect.stringContaining(message)]);
   }
   expect([requests, existsSync(join(box.folder, "j.xml"))]).toEqual([[], false]);
+});
+
+test("must-pass tasks are those that the benchmark marks and those named, in any split", () => {
+  const pool = ["a", "b1", "b2", "c"].map((id) => ({ id, mustPass: id === "c" }));
+  const request = { baseline: { score: { tasks: { a: [1], gone: [1] } } }, margin: 0, mustPass: ["b*"] };
+  const splits = { train: ["b1", "c"], dev: [], test: ["a", "b2"] };
+  const spec = gateSpec(request as never, { pool } as never, splits, { kind: "eval", split: "test" });
+  expect(spec).toMatchObject({ mustPass: ["b1", "c", "b2"], removed: ["gone"] });
 });
