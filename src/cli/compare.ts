@@ -14,7 +14,7 @@ export interface CompareOptions {
 
 /** A run's id has no slash. Files alone need no store. */
 function readResult(name: string): Promise<unknown> {
-  const isFile = /[\\/]|\.json$/.test(name);
+  const isFile = /[\\/]|\.json$/i.test(name);
   return isFile ? readResultFile(name) : withStore((store) => buildResult(store, name));
 }
 

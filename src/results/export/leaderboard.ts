@@ -95,7 +95,7 @@ function warningsOn({ run: { provenance }, evaluation, scripted }: Entry): strin
     !engine.reference && `The engine was ${engine.name} ${engine.version}, not the reference engine.`,
     modifiedData.length > 0 && `These data files are not the published ones: ${modifiedData.join(", ")}.`,
     evaluation.unscored > 0 &&
-      `${count(evaluation.unscored, "episode")} had no score, and count as failures.`,
+      `${count(evaluation.unscored, "episode")} had no score. Each counts as a failure.`,
     evaluation.trials < PREFERRED_TRIALS &&
       `Each task had ${count(evaluation.trials, "trial")}. The leaderboard prefers ${PREFERRED_TRIALS} or more.`,
   ].filter((warning) => warning !== false);
