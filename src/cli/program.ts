@@ -43,7 +43,7 @@ function starting(command: Command): Command {
       .option("--run-id <id>", "the run's name")
       .option("--plan", "print what would run and what it may cost, and start nothing")
       .option("--check-only", "prepare every component, and call no model")
-      .option("--ping", "as --check-only, with one tiny request for each role")
+      .option("--ping", "as --check-only, with one request for each role, as the run would send it")
       .option(
         "--check-replay",
         "play your own agent's first turn twice, with writes refused, and show what differs",

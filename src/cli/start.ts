@@ -37,7 +37,7 @@ export async function start(prepared: Prepared, options: RunOptions): Promise<nu
         .join(", ");
       if (checking) {
         tell(officialLine(draft.spec.unofficial, prepared.job));
-        if (options.ping) await (await import("./ping.js")).ping(experiment);
+        if (options.ping) await (await import("./ping.js")).ping(draft, benchmark);
         if (options.checkReplay)
           return (await import("./check-replay.js")).showReplayCheck(draft, benchmark, options.json);
         print(`Ready: ${sizes}`);

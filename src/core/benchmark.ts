@@ -132,6 +132,8 @@ export interface Benchmark {
   play(episode: Episode): Promise<Outcome>;
   /** Scores an agent that does nothing, with no model call. Judged criteria count as unmet. */
   playIdle(episode: Episode): Promise<Outcome>;
+  /** The policy and tools that the Target is shown, for `--ping`. Pawl finds them by itself in a `sandbox` world. */
+  briefing?(): Pick<Scene, "policy" | "tools">;
   /** The ids and names particular to these tasks, which a general instruction would not quote. */
   identifiers(taskIds: readonly string[]): Promise<string[]>;
   /**

@@ -33,7 +33,7 @@ export const ALL_REASONING: readonly ReasoningMarks[] = [
 
 /** What these families put around the words that are meant to be read. */
 const FRAMING = either([
-  /<\|start\|>assistant|<\|channel\|>(?:final|commentary)<\|message\|>|(?:to=user)?<\|message\|>|<\|(?:end|return|eo[mt])\|>/,
+  /<\|start\|>assistant(?:<\|message\|>)?|(?:<\|channel\|>(?:final|commentary)|to=user)<\|message\|>|<\|(?:end|return|eo[mt])\|>/,
   /<\|(?:START|END)_(?:RESPONSE|TEXT)\|>|<\|(?:open|close)\|>(?:response|message)<\|sep\|>/,
   /<\|(?:message_model|content_text|end_message)\|>|<turn\|>/,
 ]);
@@ -47,7 +47,7 @@ const CALL_MARKS = either([
   /<[|｜]tools?[_▁](?:calls?|prefix)[\w▁]*[|｜]?>/, // DeepSeek, Kimi, Step, Gemma, LFM, Apertus
   /<\|(?:python_tag|python_start|action_start|START_ACTION|function_call|content_invoke_tool\w*|plamo:begin_tool_\w+:plamo)\|>/,
   /<\|open\|>tools<\|sep\|>|<start_function_call>|\[TOOL_CALLS\]|functools(?=\[)|function call<\|role_sep\|>/,
-  /(?:<\|channel\|>\w+|assistant\w*) to=(?=functions\.)|to=[\w.-]+(?=\s*<\|(?:channel|message|constrain)\|>)/, // gpt-oss
+  /(?:<\|channel\|>\w+|assistant\w*) to=(?=functions\.)|to=(?!user\b)[\w.-]+(?=\s*<\|(?:channel|message|constrain)\|>)/, // gpt-oss
 ]);
 /** After a real mark comes JSON, another mark, or a name with its arguments; after a quoted one, more prose. */
 const CALL_FOLLOWS = /^\s*(?:$|[{[<`]|[\w.:-]+(?:\s*[{([<\n]|$)|functions\.)/;
@@ -102,9 +102,9 @@ export function splitReasoning(
       const thought = rest.slice(0, close?.index);
       // Within a sentence, a pair of tags around a few words is an example of them.
       const inSentence = /[\w,] $/.test(before.slice(-2)) && /^<\w+>$/.test(found);
+      marks.lastIndex += thought.length + (close?.[0].length ?? 0);
       if (inSentence && !thought.includes("\n")) continue;
       thoughts.push(thought);
-      marks.lastIndex += thought.length + (close?.[0].length ?? 0);
     }
     // After a block of reasoning, a second closing mark is a stray one.
     if (groups?.close && thoughts.length === 0) {

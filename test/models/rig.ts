@@ -46,12 +46,13 @@ export async function endpointFor(script: Script, port?: number) {
 export function gatewayFor(options: Pick<GatewayOptions, "models"> & Partial<GatewayOptions>) {
   const gateway = createGateway({ keys: {}, outageSeconds: 60, ...options });
   onTestFinished(gateway.close);
-  const told = { reserved: [] as Estimate[], refunds: 0, retries: [] as string[] };
+  const told = { reserved: [] as Estimate[], refunds: 0, retries: [] as string[], changes: [] as string[] };
   const hooks: CallHooks = {
     signal: new AbortController().signal,
     reserve: async (estimate) => void told.reserved.push(estimate),
     refund: async () => void told.refunds++,
     retrying: async (cause) => void told.retries.push(cause),
+    changed: async (change) => void told.changes.push(change),
   };
   const call = async (role: Role = "target", request = HELLO, changes: Partial<CallHooks> = {}) =>
     (await gateway.send(role, request, { ...hooks, ...changes })).answer;

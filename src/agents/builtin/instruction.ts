@@ -12,7 +12,11 @@ function own<Value>(record: Record<string, Value>, key: string): Value | undefin
 }
 
 /** The candidate as one text. A further part stands where the instruction says `{{name}}`, or else after it. */
-export function instructionFor(episode: TargetEpisode, values: PlaceholderValues, scene: Scene): string {
+export function instructionFor(
+  episode: Pick<TargetEpisode, "parts" | "baseline" | "taskId" | "experiment">,
+  values: PlaceholderValues,
+  scene: Scene,
+): string {
   const { parts, baseline, taskId, experiment } = episode;
   const { instruction, ...further } = parts;
   if (!rulesOf(experiment).fillsPlaceholders) return instruction;

@@ -14,6 +14,7 @@ import { playEpisode } from "./play.js";
 import { checkVariables } from "./secrets.js";
 import { openServices, type Services } from "./services.js";
 import type { Task } from "./task-schema.js";
+import { schemasOf } from "./tool-dispatcher.js";
 import type { Tool } from "./tool-schema.js";
 import { type ListedTool, offeredTools, toolProblems } from "./tools.js";
 import { walk } from "./values.js";
@@ -148,6 +149,7 @@ export async function openDesk(desk: Desk, experiment: Experiment, host: Host): 
     play: (episode) => play(episode, false),
     playIdle: (episode) => play(episode, true),
     toolNames: tools.map(({ name }) => name),
+    briefing: () => ({ policy: desk.policy, tools: schemasOf(tools, desk.settings) }),
     identifiers: async (ids) => [...new Set(ids.flatMap((id) => tasks.get(id) ?? []).flatMap(identifiersOf))],
     removeWorld,
     close: () => services.close(),

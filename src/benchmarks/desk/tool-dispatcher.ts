@@ -35,7 +35,28 @@ export function visibleArguments(settings: Settings, tool: string, given: JsonOb
   return without(given, injectedInto(settings, tool));
 }
 
-/** The tools as the Target sees them. Only a call that fits its schema and passes the guards is sent. */
+function parametersOf({ name, inputSchema }: ListedTool, settings: Settings): JsonObject {
+  const injected = injectedInto(settings, name);
+  return {
+    ...without(inputSchema, ["$schema"]),
+    properties: without(inputSchema.properties ?? {}, injected),
+    required: (inputSchema.required ?? []).filter((argument) => !injected.includes(argument)),
+  };
+}
+
+/** The tools as the Target sees them. */
+export function schemasOf(tools: readonly ListedTool[], settings: Settings): ToolSchema[] {
+  return tools.map((tool) => ({
+    type: "function",
+    function: {
+      name: tool.name,
+      description: tool.description ?? "",
+      parameters: parametersOf(tool, settings),
+    },
+  }));
+}
+
+/** Serves the Target's calls. Only a call that fits its schema and passes the guards is sent. */
 export class ToolDispatcher {
   readonly schemas: ToolSchema[];
   /** Why each guard blocked a call. */
@@ -48,10 +69,7 @@ export class ToolDispatcher {
     private readonly world: World,
     private readonly rules: Rules,
   ) {
-    this.schemas = tools.map((tool) => ({
-      type: "function",
-      function: { name: tool.name, description: tool.description ?? "", parameters: this.parametersOf(tool) },
-    }));
+    this.schemas = schemasOf(tools, settings);
   }
 
   async serve({ id, name, arguments: text }: ToolCall): Promise<ToolResult> {
@@ -77,7 +95,7 @@ export class ToolDispatcher {
     );
     // Left to the server, a malformed write would come back as an error, and so as an unknown outcome.
     const invalid = schemaProblem(
-      { ...tool.inputSchema, ...this.parametersOf(tool) },
+      { ...tool.inputSchema, ...parametersOf(tool, this.settings) },
       given,
       deskFollowsSchemaDialect,
     );
@@ -92,15 +110,6 @@ export class ToolDispatcher {
       ? this.world.write(call, safetyOf(this.settings, name))
       : this.world.read(call));
     return { ...turn, result: answer.text, error: answer.error, write };
-  }
-
-  private parametersOf({ name, inputSchema }: ListedTool): JsonObject {
-    const injected = injectedInto(this.settings, name);
-    return {
-      ...without(inputSchema, ["$schema"]),
-      properties: without(inputSchema.properties ?? {}, injected),
-      required: (inputSchema.required ?? []).filter((argument) => !injected.includes(argument)),
-    };
   }
 
   private blocks(guard: Guard, given: JsonObject): boolean {

@@ -1,0 +1,77 @@
+import { instructionFor } from "../agents/builtin/instruction.js";
+import { targetRequest } from "../agents/builtin/prompt.js";
+import type { Benchmark, Episode, Scene } from "../core/benchmark.js";
+import type { ChatRequest } from "../core/chat.js";
+import { EpisodeEnded } from "../core/endings.js";
+import type { Role } from "../core/experiment.js";
+import { describedTools } from "../core/parts.js";
+import type { NewRun } from "../store/runs.js";
+
+const HELLO = "Hello, I need some help.";
+const GREETING = "Hi! How can I help you today?";
+const PLAIN: ChatRequest = { messages: [{ role: "user", content: "Reply with the one word OK." }] };
+
+/**
+ * A request for each role as a run would begin with: the Target's has its whole prompt and its tools, and so
+ * has the simulator's where an episode can be begun with no effect on any world. No model is called.
+ */
+export async function firstRequests(
+  { experiment, baseline, spec }: NewRun,
+  benchmark: Benchmark,
+): Promise<Record<Role, ChatRequest>> {
+  // The test is sealed, so none of its tasks is begun.
+  const [task] = [...spec.splits.train, ...spec.splits.dev];
+  const seen = benchmark.worlds === "sandbox" && task ? await rehearse(benchmark, task) : {};
+  const scene = seen.scene ?? {
+    ...(benchmark.briefing?.() ?? { policy: "", tools: [] }),
+    transcript: [
+      { from: "agent", text: GREETING, calls: [] },
+      { from: "customer", text: HELLO, calls: [] },
+    ],
+    seed: 0,
+  };
+  // An agent with a loop of its own writes its own prompt, and calls tools natively.
+  const agent = Object.assign({ toolProtocol: "native", placeholders: {} } as const, experiment.agent);
+  const episode = { parts: baseline, baseline, taskId: task ?? "", experiment };
+  const instruction = instructionFor(episode, agent.placeholders, scene);
+  return {
+    target: targetRequest(instruction, agent.toolProtocol, {
+      ...scene,
+      tools: describedTools(scene.tools, baseline),
+    }),
+    simulator: seen.simulator ?? { ...PLAIN, seed: 0 },
+    judge: PLAIN,
+    optimiser: PLAIN,
+  };
+}
+
+/** Plays an episode up to the Target's first turn, and keeps what the models were to be asked. */
+async function rehearse(benchmark: Benchmark, taskId: string) {
+  const seen: { scene?: Scene; simulator?: ChatRequest } = {};
+  const stop = () => Promise.reject(new EpisodeEnded("protocol_fault", "This was only a check."));
+  const episode: Episode = {
+    taskId,
+    trial: 0,
+    key: "pawl_check",
+    async simulate(request) {
+      if (seen.simulator) return stop();
+      seen.simulator = request;
+      const unbilled = { tokens: null, costUsd: null, scripted: true };
+      return { kind: "reply", text: HELLO, reasoning: null, calls: [], finishReason: "stop", ...unbilled };
+    },
+    target(scene) {
+      seen.scene = scene;
+      return stop();
+    },
+    judge: stop,
+    read: stop,
+    write: stop,
+    sandbox: async () => {},
+    spend: () => {},
+    beforeGoingOn: () => {},
+  };
+  await benchmark
+    .play(episode)
+    .catch((error: unknown) => error instanceof EpisodeEnded || Promise.reject(error));
+  return seen;
+}
