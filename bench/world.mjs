@@ -44,6 +44,7 @@ export async function inWorld(domain, before, use) {
       config,
       home: join(folder, "home"),
       url: endpoint.url,
+      script,
       pawl: pawlIn(folder),
     });
   } finally {

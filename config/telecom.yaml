@@ -23,6 +23,7 @@ benchmark:
   user_simulator:           # plays the customer
     llm:
       model_name: openai/gpt-4.1-2025-04-14
+      # api: chat           # as τ² itself calls its simulator, with a seed
       api_key: ${OPENAI_API_KEY}
       temperature: 0
   # judge:                  # grades natural-language criteria
@@ -37,6 +38,7 @@ agent:                      # the Target, whose instruction is improved
   max_steps: 200            # in one conversation
   llm:
     model_name: openai/gpt-4.1-mini         # as LiteLLM names it: anthropic/…, gemini/…, ollama/…
+    # api: responses        # the best for OpenAI's models; anthropic for Claude; chat for all others
     api_key: ${OPENAI_API_KEY}
     temperature: 0
     # base_url: http://localhost:8000/v1    # any OpenAI-compatible server
@@ -52,5 +54,6 @@ algorithm:
   worker:                   # the optimiser, which proposes instructions
     llm:
       model_name: openai/gpt-4.1
+      # api: responses
       api_key: ${OPENAI_API_KEY}
       temperature: 1

@@ -18,7 +18,11 @@ export interface InitOptions {
 /** Writes a commented experiment, and beside it the JSON Schema that its first line gives to editors. */
 export async function init({ file = "pawl.yaml", force = false }: InitOptions): Promise<void> {
   const named = /\s/.test(file) ? `"${file}"` : file;
-  const example = await readFile(packagePath("config", "telecom.yaml"), "utf8");
+  // The example leaves `api` at its default, so that any server can stand in for its models.
+  const example = (await readFile(packagePath("config", "telecom.yaml"), "utf8")).replace(
+    /# (api: \w+)( *)/g,
+    (_, key, gap) => `${key}${gap && `${gap}  `}`,
+  );
   const experiment = `# yaml-language-server: $schema=./${SCHEMA_FILE}\n${example.replace("config/telecom.yaml", () => named)}`;
   const schemaFile = join(dirname(file), SCHEMA_FILE);
   const flag = force ? "w" : "wx";

@@ -1,5 +1,6 @@
-import { type Experiment, ROLES, type Role } from "../core/experiment.js";
+import { type Experiment, type ModelSettings, type Price, ROLES, type Role } from "../core/experiment.js";
 import type { SearchPlan } from "../core/optimiser.js";
+import { bestApiFor } from "../experiment/api-advice.js";
 import { costAt, priceOf } from "../experiment/prices.js";
 import { ROLE_NAMES } from "../experiment/roles.js";
 import { listed } from "../experiment/schema-problems.js";
@@ -14,6 +15,8 @@ export interface Workload {
 
 /** Assumed, not measured: tokens in and out per episode, which put a GPT-4.1 conversation at the usual $0.14. */
 const EPISODE_TOKENS = { target: [50_000, 1000], simulator: [12_000, 500], judge: [5000, 300] } as const;
+/** Assumed too: each request of the Target's repeats the one before it, so only its new turn is not in the cache. */
+const CACHED_SHARE = 0.85;
 
 // Not toLocaleString, whose first call loads locale data while `--plan` is waited for.
 export const count = (value: number): string => String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
@@ -29,11 +32,22 @@ function useOf(role: Role, { episodes, judged, proposals, requestTokens }: Workl
   return { ...requestTokens, times: proposals, each: "a proposal" };
 }
 
+/** Claude caches only where a request asks it to, which Pawl does on Anthropic's API. */
+function isCached(role: Role, model: ModelSettings, price: Price): boolean {
+  const mustAsk = bestApiFor(model)?.api === "anthropic";
+  return (
+    role === "target" &&
+    (price.cachedInput ?? price.input) < price.input &&
+    (!mustAsk || model.api === "anthropic")
+  );
+}
+
 /** What the workload may cost, role by role with its assumptions. A role with no price is never counted as free. */
 export async function costLines(experiment: Experiment, workload: Workload): Promise<string[]> {
   const lines: string[] = [];
   const unpriced: string[] = [];
   let total = 0;
+  let uncached = 0;
   for (const role of ROLES) {
     const model = experiment.models[role];
     const use = useOf(role, workload);
@@ -44,15 +58,19 @@ export async function costLines(experiment: Experiment, workload: Workload): Pro
       unpriced.push(label);
       continue;
     }
-    const cost = use.times * costAt(price, { ...use, cached: 0 });
+    const cached = isCached(role, model, price) ? use.prompt * CACHED_SHARE : 0;
+    const writes = cached > 0 && (model.api === "anthropic" || price.cacheWrite !== undefined);
+    const cost = use.times * costAt(price, { ...use, cached, cacheWrite: writes ? use.prompt - cached : 0 });
     total += cost;
+    uncached += use.times * costAt(price, { ...use, cached: 0 });
+    const share = cached > 0 ? ` (${100 * CACHED_SHARE}% from the cache)` : "";
     lines.push(
-      `  ${label}: ${dollars(cost)}, assuming ${count(use.prompt)} tokens in and ${count(use.completion)} out for ${use.each}`,
+      `  ${label}: ${dollars(cost)}, assuming ${count(use.prompt)} tokens in${share} and ${count(use.completion)} out for ${use.each}`,
     );
   }
   const unknown = `No price is known for the ${listed(unpriced, "and")}: give \`price\` in the llm block.`;
   if (lines.length === 0) return [`Cost: unknown. ${unknown}`];
-  const known = `about ${dollars(total)} if every episode runs and no token is cached`;
+  const known = `about ${dollars(total)} if every episode runs${total < uncached ? `, or ${dollars(uncached)} if` : " and"} no token is cached`;
   const { usd } = experiment.run.budget;
   return [
     unpriced.length > 0

@@ -1,6 +1,7 @@
 import { stringify } from "yaml";
 import type { Survey } from "../core/benchmark.js";
 import { type Experiment, type Job, ROLES } from "../core/experiment.js";
+import { apiAdvice } from "../experiment/api-advice.js";
 import { asFile } from "../experiment/as-file.js";
 import { keyOrigin } from "../experiment/keys.js";
 import type { Layout } from "../experiment/layout.js";
@@ -72,7 +73,10 @@ export async function planText({ experiment, survey, layout, job, notes }: Plan)
       officialLine(layout.unofficial, job),
       ...(job.kind === "run" ? [powerSentence(splits.test.length, experiment.benchmark.testTrials)] : []),
     ],
-    [...layout.warnings.map((warning) => `Warning: ${warning}`), ...notes.map((note) => `Note: ${note}`)],
+    [
+      ...layout.warnings.map((warning) => `Warning: ${warning}`),
+      ...[...notes, ...apiAdvice(experiment.models)].map((note) => `Note: ${note}`),
+    ],
   ];
   return sections
     .filter((lines) => lines.length > 0)

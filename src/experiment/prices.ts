@@ -66,7 +66,7 @@ async function listedTariff({ model, baseUrl, provider }: ModelSettings): Promis
     input: baseRate(rates.input_mtok) ?? 0,
     output: baseRate(rates.output_mtok) ?? 0,
     cachedInput: baseRate(rates.cache_read_mtok),
-    cacheWrite: baseRate(rates.cache_write_mtok) ?? baseRate(rates.input_mtok) ?? 0,
+    cacheWrite: baseRate(rates.cache_write_mtok) ?? undefined,
   };
   return { price, cost: (tokens) => quote(tokens)?.total_price ?? costAt(price, tokens) };
 }

@@ -15,6 +15,12 @@ export function total(parts: readonly (number | null)[]): number | null {
   return parts.every((part) => part !== null) ? rounded(sum(parts)) : null;
 }
 
+/** A cache that was used and saved nothing on record had no known rates, as in a run of 0.1.0. */
+function cacheSaving(row: UsageTable): number | null {
+  const unrated = row.cached_tokens > 0 && row.cache_saved_usd === 0 && row.cost_usd > 0;
+  return row.calls_without_cost || unrated ? null : rounded(row.cache_saved_usd);
+}
+
 export function usageOf(rows: readonly UsageTable[]): Result["usage"] {
   const of = (role: Role): Result["usage"][Role] => {
     const row = rows.find((found) => found.role === role);
@@ -25,6 +31,9 @@ export function usageOf(rows: readonly UsageTable[]): Result["usage"] {
       completion_tokens: tokens(row?.completion_tokens),
       cached_tokens: tokens(row?.cached_tokens),
       cost_usd: row?.calls_without_cost ? null : rounded(row?.cost_usd ?? 0),
+      cached_share: row?.prompt_tokens ? tokens(rounded(row.cached_tokens / row.prompt_tokens)) : null,
+      cache_write_tokens: tokens(row?.cache_write_tokens),
+      cache_saved_usd: row ? cacheSaving(row) : 0,
     };
   };
   return { target: of("target"), optimiser: of("optimiser"), simulator: of("simulator"), judge: of("judge") };

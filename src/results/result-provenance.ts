@@ -6,11 +6,11 @@ import type { Run } from "../store/runs.js";
 import { FIRST_PROVENANCE, withOnly } from "./first-release.js";
 import type { Result } from "./result-types.js";
 
-function byRole<T>(run: Run, describe: (settings: ModelSettings) => T): Partial<Record<Role, T>> {
+function byRole<T>(run: Run, describe: (settings: ModelSettings, role: Role) => T): Partial<Record<Role, T>> {
   const described: Partial<Record<Role, T>> = {};
   for (const role of ROLES) {
     const settings = run.experiment.models[role];
-    if (settings) described[role] = describe(settings);
+    if (settings) described[role] = describe(settings, role);
   }
   return described;
 }
@@ -23,7 +23,11 @@ export function endpointsOf(run: Run): Result["endpoints"] {
   });
 }
 
-export function provenanceOf(run: Run): Result["provenance"] {
+/** `changes` are the run's `request_changed` events. Each worker reports a change anew. */
+export function provenanceOf(
+  run: Run,
+  changes: readonly { role: Role; change: string }[] = [],
+): Result["provenance"] {
   const { benchmark, engine, data, modifiedData, nativeJudge, settings } = run.provenance;
   const { agent, models } = run.experiment;
   const target = targetFor(agent).provenance(agent);
@@ -36,7 +40,17 @@ export function provenanceOf(run: Run): Result["provenance"] {
     data,
     modified_data: modifiedData,
     ...(settings && { settings }),
-    models: byRole(run, ({ name, model, provider, params }) => ({ name, model, provider, params })),
+    models: byRole(run, ({ name, model, provider, params, api, stream }, role) => ({
+      name,
+      model,
+      provider,
+      params,
+      api: api ?? "chat",
+      stream: stream ?? false,
+      request_changes: [
+        ...new Set(changes.filter((each) => each.role === role).map(({ change }) => change)),
+      ].sort(),
+    })),
     native_judge: nativeJudge,
     judge_is_native: judge === undefined || nativeJudge === null ? null : judge === nativeJudge,
     tool_protocol: target.tool_protocol,

@@ -1,7 +1,7 @@
 // The shape of result.json. docs/measures.md describes each field for its readers.
 
 import type { Provenance } from "../core/benchmark.js";
-import type { Experiment, Role, Split, Splits } from "../core/experiment.js";
+import type { ApiName, Experiment, Role, Split, Splits } from "../core/experiment.js";
 import type { StopReason } from "../core/optimiser.js";
 import type { Label, LabelKind, Termination } from "../core/outcome.js";
 import type { Decision } from "../store/events.js";
@@ -171,11 +171,25 @@ export interface Search {
   finals: { split: Split; scores: Record<string, Estimate> } | null;
 }
 
+/** Each is null where tokens or prices are unknown. */
+export interface CacheUsage {
+  /** The prompt tokens that were read from the provider's cache, and their share of all prompt tokens. */
+  cached_tokens: number | null;
+  cached_share: number | null;
+  cache_write_tokens: number | null;
+  /** What the calls would have cost more with no cache, after the extra cost of its writes. */
+  cache_saved_usd: number | null;
+}
+
 export interface ModelRecord {
   name: string;
   model: string;
   provider: string | null;
   params: Record<string, unknown>;
+  api: ApiName;
+  stream: boolean;
+  /** How Pawl changed this role's requests, after a refusal or because its API lacks a parameter. */
+  request_changes: string[];
 }
 
 export interface Result {
@@ -222,7 +236,7 @@ export interface Result {
   gate?: GateResult | null;
   /** Finished episodes, without the floor's. */
   episodes: { done: number; inherited: number; unscored: number; unreadable_verdicts: number };
-  usage: Record<Role, Usage & { cached_tokens: number | null }>;
+  usage: Record<Role, Usage & CacheUsage>;
   cost_usd: number | null;
   caveats: string[];
   /** These four tell how the run went, not what it measured. */

@@ -133,7 +133,7 @@ export async function buildResult(
     kind: run.job.kind,
     status: status ?? run.state,
     scripted: run.demo !== null || (await hasScriptedCalls(store, runId)),
-    provenance: provenanceOf(run),
+    provenance: provenanceOf(run, await listEvents(store, runId, ["request_changed"])),
     splits: run.splits,
     drafts: draftsOf(run),
     ...(await readFindings(store, run, counts)),

@@ -87,6 +87,13 @@ function costLines({ kind, usage, cost_usd, episodes, incidents }: Result, score
   const anyKnown = used.some((role) => usage[role].cost_usd !== null);
   const paidFor = count(episodes.done - episodes.inherited, "episode");
   const lines = [`Cost: ${dollars(cost_usd)} for ${paidFor}${anyKnown ? ` (${roles})` : ""}.`];
+  for (const role of used.filter((each) => usage[each].cached_tokens)) {
+    const { cached_share, cache_saved_usd: saved } = usage[role];
+    const effect = saved
+      ? `, which ${saved > 0 ? "saved" : "cost an extra"} ${dollars(Math.abs(saved))}`
+      : "";
+    lines.push(`${percent(cached_share ?? 0)} of the ${role}'s prompt tokens came from the cache${effect}.`);
+  }
   if (incidents.divergences > 0) {
     lines.push(
       `The agent could not be driven again from its journal ${count(incidents.divergences, "time")}. --check-replay may show why.`,

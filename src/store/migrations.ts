@@ -83,6 +83,8 @@ function secondFormat(): string[] {
     "alter table candidates add column other_parts text not null default '{}'",
     "alter table candidates add column parents text not null default '[]'",
     "alter table candidates add column change text",
+    "alter table usage add column cache_write_tokens double precision not null default 0",
+    "alter table usage add column cache_saved_usd double precision not null default 0",
     "create table searches (run_id text primary key references runs (id), state text not null)",
   ];
 }

@@ -134,6 +134,8 @@ export async function createRun(store: Store, { id, spec, experiment, baseline }
     prompt_tokens: 0,
     completion_tokens: 0,
     cached_tokens: 0,
+    cache_write_tokens: 0,
+    cache_saved_usd: 0,
     cost_usd: 0,
     calls_without_tokens: 0,
     calls_without_cost: 0,

@@ -177,6 +177,8 @@ export interface UsageTable {
   prompt_tokens: number;
   completion_tokens: number;
   cached_tokens: number;
+  cache_write_tokens: number;
+  cache_saved_usd: number;
   cost_usd: number;
   /** The answered calls that the sums above leave out, and those that were scripted. */
   calls_without_tokens: number;

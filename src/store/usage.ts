@@ -56,6 +56,8 @@ export function settlement(estimate: Estimate, answer: Answer): Counts {
     prompt_tokens: tokens?.prompt ?? 0,
     completion_tokens: tokens?.completion ?? 0,
     cached_tokens: tokens?.cached ?? 0,
+    cache_write_tokens: tokens?.cacheWrite ?? 0,
+    cache_saved_usd: billed.cacheSavedUsd ?? 0,
     cost_usd: costUsd ?? 0,
     calls_without_tokens: tokens ? 0 : 1,
     calls_without_cost: costUsd === null ? 1 : 0,

@@ -22,6 +22,7 @@ test("init writes an experiment that loads, with a budget, racing and four test 
     run: { budget: { usd: 100 } },
     benchmark: { testTrials: 4 },
     algorithm: { selection: "race" },
+    models: { target: { api: "responses" }, optimiser: { api: "responses" } },
   });
 });
 

@@ -324,7 +324,9 @@ algorithm: { num_candidates: 257, max_steps: 0 }`;
     ["--agent.llm.temprature 1", "Did you mean temperature?"],
     ["--agent.llm.api_base http://127.0.0.1:9", "Did you mean base_url?"],
     ["--agent.model_name x", "Did you mean agent.llm.model_name?"],
-    ["--agent.llm.stream true", "Pawl sets itself"],
+    ["--agent.llm.messages x", "Pawl sets itself"],
+    ["--agent.llm.extra_body.stream true", "Move it out of extra_body"],
+    ["--agent.llm.api messages", "chat, responses or anthropic"],
     ["--run.budget.tokens 1,000", "must be a number"],
   ])("%s is refused by name", async (line, expected) => {
     expect(await problemsOf(load(MINIMAL, flags(line)))).toEqual([expect.stringContaining(expected)]);

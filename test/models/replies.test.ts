@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { respond } from "../../src/cli/demo/endpoint.js";
-import { priceOf } from "../../src/experiment/prices.js";
+import { priceOf, tariffOf } from "../../src/experiment/prices.js";
 import { splitReasoning } from "../../src/models/markup.js";
 import { wireForm } from "../../src/models/wire.js";
 import { HELLO, inTurn, model, rig } from "./rig.js";
@@ -134,6 +134,50 @@ describe("tokens and cost", () => {
     expect(await answerTo({ content: "Hi" }, { usage }, { model: "gpt-4.1", price })).toMatchObject({
       costUsd: 0,
     });
+  });
+
+  test("cache writes and reads are counted at their own rates, with what they saved", async () => {
+    const using = (details) => ({
+      usage: { prompt_tokens: 100_000, completion_tokens: 0, prompt_tokens_details: details },
+    });
+    const cost = (details, settings) => answerTo({ content: "Hi" }, using(details), settings);
+    const own = { price: { input: 4, output: 20, cachedInput: 0.4 } };
+    for (const settings of [{ model: "gpt-5.6" }, own]) {
+      expect([
+        await cost({ cache_write_tokens: 100_000 }, settings),
+        await cost({ cached_tokens: 100_000 }, settings),
+      ]).toMatchObject([
+        { costUsd: expect.closeTo(0.5, 9), cacheSavedUsd: expect.closeTo(-0.1, 9) },
+        { costUsd: expect.closeTo(0.04, 9), cacheSavedUsd: expect.closeTo(0.36, 9) },
+      ]);
+    }
+  });
+
+  test.each([
+    ["claude-sonnet-4-5", 0.6],
+    ["gpt-4.1", 0.2],
+  ])("a write for an hour to %s costs $%f", async (name, usd) => {
+    const tariff = await tariffOf(model("http://127.0.0.1:1/v1", { model: name }));
+    const tokens = {
+      prompt: 100_000,
+      completion: 0,
+      cached: 0,
+      cacheWrite: 100_000,
+      cacheWriteHour: 100_000,
+    };
+    expect(tariff?.cost(tokens)).toBeCloseTo(usd, 9);
+  });
+
+  test("what a reply says was billed is the cost, unless the role has a price", async () => {
+    const billed = { usage: { ...usage, cost: 0.25 } };
+    const price = { input: 0, output: 0, cachedInput: null };
+    for (const [settings, costUsd] of [
+      [{}, 0.25],
+      [{ model: "gpt-4.1" }, 0.25],
+      [{ price }, 0],
+    ]) {
+      expect(await answerTo({ content: "Hi" }, billed, settings)).toMatchObject({ costUsd });
+    }
   });
 
   test("thinking that is counted only in the total is counted as output", async () => {

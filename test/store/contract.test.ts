@@ -112,6 +112,9 @@ function contract(locate: () => Promise<StoreLocation>): void {
     for (const column of ["other_parts", "parents", "change"]) {
       await old.schema.alterTable("candidates").dropColumn(column).execute();
     }
+    for (const column of ["cache_write_tokens", "cache_saved_usd"]) {
+      await old.schema.alterTable("usage").dropColumn(column).execute();
+    }
     await old.schema.dropTable("searches").execute();
     await sql`delete from format where version > 1`.execute(old);
 

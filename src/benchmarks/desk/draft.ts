@@ -92,6 +92,7 @@ benchmark:
   user_simulator:
     llm: &model
       model_name: openai/gpt-4.1
+      api: responses    # the best for OpenAI's models; anthropic for Claude; chat for all others
       api_key: \${OPENAI_API_KEY}
       temperature: 0
   judge:

@@ -67,7 +67,9 @@ async function loadSdk(): Promise<Post> {
       openTelemetry: false,
       fetch,
     });
-    const fixed = { "anthropic-version": "2023-06-01", ...headers, "x-api-key": key || null };
+    // The SDK sends a bearer token, and older copies of this API read only x-api-key.
+    const keys = { authorization: key ? `Bearer ${key}` : null, "x-api-key": key || null };
+    const fixed = { "anthropic-version": "2023-06-01", ...headers, ...keys };
     return client.post("/v1/messages", { body, headers: fixed }).asResponse();
   };
 }

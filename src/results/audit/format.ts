@@ -162,6 +162,8 @@ export const TABLES = {
       prompt_tokens: amount,
       completion_tokens: amount,
       cached_tokens: amount,
+      cache_write_tokens: amount.default(0),
+      cache_saved_usd: amount.default(0),
       cost_usd: amount,
       calls_without_tokens: amount,
       calls_without_cost: amount,

@@ -1,5 +1,5 @@
 import { ROLES } from "../../core/experiment.js";
-import { count, dollars } from "../../core/figures.js";
+import { count, dollars, percent } from "../../core/figures.js";
 import type { Cost } from "../result.js";
 import { warningsOf } from "../result-caveats.js";
 import { html, type Part, pairs, prose, table, time, whole, words } from "./markup.js";
@@ -32,12 +32,14 @@ export function costSection(view: RunView): Section {
   const roles = ROLES.filter((role) => usage[role].calls > 0).map((role) => [
     html`${role} <small>${provenance.models[role]?.name}</small>`,
     ...[usage[role].calls, usage[role].prompt_tokens, usage[role].completion_tokens].map(whole),
+    usage[role].cached_share === null ? "unknown" : percent(usage[role].cached_share),
+    dollars(usage[role].cache_saved_usd),
     dollars(usage[role].cost_usd),
   ]);
   const body = html`<p class="lead">${cost_usd === null ? "The total is unknown, since some calls had no price or no token count." : `${dollars(cost_usd)} in all.`}
     ${scripted && "The models were scripted, so these are not real charges."}
     ${incidents.unanswered_calls > 0 && `Not in these figures: ${count(incidents.unanswered_calls, "call")} with no answer, which may be billed too.`}</p>
-    <div class="card">${table("Usage by role", ["Role", "Calls", "Prompt tokens", "Completion tokens", "Cost"], roles)}${sealedCosts(view)}</div>`;
+    <div class="card">${table("Usage by role", ["Role", "Calls", "Prompt tokens", "Completion tokens", "Cached", "Saved by the cache", "Cost"], roles)}${sealedCosts(view)}</div>`;
   return { id: "cost", short: "Cost", title: "Cost", body };
 }
 
@@ -48,7 +50,9 @@ export function recordSection({ result }: RunView): Section {
   const models = ROLES.map((role): [string, Part] => {
     const model = made.models[role];
     const params = model && Object.keys(model.params).length > 0 && JSON.stringify(model.params);
-    return [role, model && html`${model.name} <small>${result.endpoints[role]} ${params}</small>`];
+    const how =
+      model && [`${model.api} API${model.stream ? ", streamed" : ""}`, ...model.request_changes].join("; ");
+    return [role, model && html`${model.name} <small>${result.endpoints[role]} ${params} (${how})</small>`];
   });
   const files = Object.entries(made.data).map(
     ([file, sum]) =>

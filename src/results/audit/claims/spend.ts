@@ -14,6 +14,8 @@ const SUMS = [
   "prompt_tokens",
   "completion_tokens",
   "cached_tokens",
+  "cache_write_tokens",
+  "cache_saved_usd",
   "cost_usd",
   "calls_without_tokens",
   "calls_without_cost",
