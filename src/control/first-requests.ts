@@ -21,7 +21,8 @@ export async function firstRequests(
 ): Promise<Record<Role, ChatRequest>> {
   // The test is sealed, so none of its tasks is begun.
   const [task] = [...spec.splits.train, ...spec.splits.dev];
-  const seen = benchmark.worlds === "sandbox" && task ? await rehearse(benchmark, task) : {};
+  const seen =
+    benchmark.worlds === "sandbox" && task ? await rehearse(benchmark, task, baseline.instruction) : {};
   const scene = seen.scene ?? {
     ...(benchmark.briefing?.() ?? { policy: "", tools: [] }),
     transcript: [
@@ -46,12 +47,13 @@ export async function firstRequests(
 }
 
 /** Plays an episode up to the Target's first turn, and keeps what the models were to be asked. */
-async function rehearse(benchmark: Benchmark, taskId: string) {
+async function rehearse(benchmark: Benchmark, taskId: string, instruction: string) {
   const seen: { scene?: Scene; simulator?: ChatRequest } = {};
   const stop = () => Promise.reject(new EpisodeEnded("protocol_fault", "This was only a check."));
   const episode: Episode = {
     taskId,
     trial: 0,
+    instruction,
     key: "pawl_check",
     async simulate(request) {
       if (seen.simulator) return stop();
@@ -64,6 +66,7 @@ async function rehearse(benchmark: Benchmark, taskId: string) {
       return stop();
     },
     judge: stop,
+    yesOrNo: stop,
     read: stop,
     write: stop,
     sandbox: async () => {},

@@ -13,7 +13,7 @@ const BEST_APIS = [
     api: "responses",
     model: /(^|\/)(gpt-([5-9]|\d\d\b)|o\d)/,
     providers: ["openai", "azure", null],
-    gain: "it then keeps its reasoning between turns, and GPT-5.4 and later refuse tools with reasoning on chat",
+    gain: "It then keeps its reasoning between turns, and GPT-5.4 and later refuse tools with reasoning on chat",
   },
 ];
 
@@ -21,13 +21,20 @@ export function bestApiFor({ model, provider }: ModelSettings) {
   return BEST_APIS.find((best) => best.model.test(model) && best.providers.includes(provider));
 }
 
-/** A sentence for each role whose model would do better, or cost less, on another API. */
+/** A sentence for each role whose model would do better, cost less, or only work on another API. */
 export function apiAdvice(models: Experiment["models"]): string[] {
   return ROLES.flatMap((role) => {
     const settings = models[role];
-    const best = settings && bestApiFor(settings);
-    if (!best || best.api === settings.api) return [];
-    const where = settings.provider === null ? ", if the endpoint has that API" : "";
-    return `For ${settings.model}, set ${ROLE_NAMES[role].block.join(".")}.api: ${best.api}${where}: ${best.gain}.`;
+    if (!settings) return [];
+    const { model, api, provider } = settings;
+    const key = `${ROLE_NAMES[role].block.join(".")}.api`;
+    const best = bestApiFor(settings);
+    if (!best) {
+      const isServed = BEST_APIS.every((each) => each.api !== api || each.providers.includes(provider));
+      return isServed ? [] : `${key} is ${api}, which ${provider} may not serve. Every provider serves chat.`;
+    }
+    if (best.api === api) return [];
+    const where = provider === null ? ", if the endpoint has that API" : "";
+    return `For ${model}, set ${key}: ${best.api}${where}. ${best.gain}.`;
   });
 }

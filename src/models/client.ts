@@ -11,7 +11,7 @@ import { relayedBody } from "./relayed.js";
 import { replyOf } from "./reply.js";
 import { type Answered, createSender, type Refused, type SenderOptions } from "./sender.js";
 import { withSafeNames } from "./tool-names.js";
-import { createTruncationCheck } from "./truncation.js";
+import { TruncationCheck } from "./truncation.js";
 import { parametersOf } from "./wire.js";
 
 export type ModelClient = ReturnType<typeof createModelClient>;
@@ -22,7 +22,7 @@ export function createModelClient(options: SenderOptions & { rules: Rules }) {
   const api = apiOf(settings);
   const sender = createSender(options);
   const blame = new Blame(role, settings);
-  const checkTruncation = createTruncationCheck();
+  const truncation = new TruncationCheck();
   const whenCached = createCacheGate();
   const reported = new Set<string>();
   const learned: Dialect = {};
@@ -39,12 +39,10 @@ export function createModelClient(options: SenderOptions & { rules: Rules }) {
       const conversation = JSON.stringify(request.messages.at(-1));
       return { answer: await blame.answerTo(sent, conversation, hooks), ms: sent.ms };
     }
-    const { tokens, fingerprint } = sent.completion;
-    const cut =
-      tokens &&
-      settings.checkTruncation !== false &&
-      checkTruncation(request, tokens.prompt, fingerprint === "fp_ollama");
-    if (cut) throw promptsAreCut(role, settings, cut);
+    holdIfCut(
+      sent,
+      () => request.messages.map(({ content }) => content).join("") + JSON.stringify(request.tools ?? []),
+    );
     // Under the first rules Chat Completions got no reasoning back, and it was the only API.
     if (!rules.passesReasoningBack && !settings.api) sent.completion.passBack = null;
     return { answer: replyOf(sent, { role, request, rules, scrub: scrub.reply, realName }), ms: sent.ms };
@@ -55,6 +53,8 @@ export function createModelClient(options: SenderOptions & { rules: Rules }) {
     const body = relayedBody(settings, given);
     const sent = await sendBody(body, hooks, given.headers);
     if ("fault" in sent) return { answer: await blame.answerTo(sent, digest(body), hooks), ms: sent.ms };
+    // The other APIs' bodies hold encrypted reasoning, whose length says nothing of its tokens.
+    if (!settings.api) holdIfCut(sent, () => body);
     const asWritten = { ...rules, readsModelMarkup: false };
     const context = {
       role,
@@ -65,6 +65,11 @@ export function createModelClient(options: SenderOptions & { rules: Rules }) {
     };
     const { passBack: _, ...reply } = replyOf(sent, context);
     return { answer: { ...reply, body: scrub.reply(sent.body) }, ms: sent.ms };
+  }
+
+  function holdIfCut({ completion }: Answered, prompt: () => string): void {
+    const evidence = settings.checkTruncation !== false && truncation.evidence(prompt, completion);
+    if (evidence) throw promptsAreCut(role, settings, evidence);
   }
 
   /** Sends again in another form for as long as a refusal asks for one that Pawl may give. */

@@ -85,7 +85,7 @@ export function noRoom(role: Role, settings: ModelSettings, scope: Hold["scope"]
     cause: "endpoint_refused",
     scope,
     message: `The prompt and ${given} do not fit in the context of ${settings.model} together. The ${endpointName(role, settings)} said: ${said}`,
-    wayOut: `Lower ${key}: ${resumeWith(role, key, "N")}\nOr give the server a larger context, then: ${RESUME}`,
+    wayOut: `Lower ${key}, if the model has not replied yet: ${resumeWith(role, key, "N")}\nOr give the server a larger context, then: ${RESUME}`,
   });
 }
 

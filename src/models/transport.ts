@@ -28,6 +28,8 @@ const MAX_REPLY_MB = 16;
 const MAX_STREAM_MB = 64;
 const MB = 2 ** 20;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** Servers label streams and JSON alike with either content type, so the body decides. */
+const EVENT_STREAM = /^\s*(data|event|id|retry|):/;
 const LOOPBACK = /^(localhost|.+\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
 
 const TOO_LARGE: Exchange = {
@@ -107,13 +109,12 @@ function exchangeOf(api: Api, response: Dispatcher.ResponseData, received: strin
     Object.entries(response.headers).map(([name, value]) => [name, `${value}`]),
   );
   const answered = { kind: "response", status: response.statusCode, headers } as const;
-  if (!headers["content-type"]?.includes("text/event-stream") || parseJson(received) !== undefined) {
+  if (!EVENT_STREAM.test(received)) {
     if (received.length > MAX_REPLY_MB * MB) return TOO_LARGE;
     return { ...answered, body: parseJson(received) ?? received, text: received };
   }
   const body = streamedBody(api, received);
-  if (body === null)
-    return answered.status < 300 ? BROKEN_STREAM : { ...answered, body: received, text: received };
+  if (body === null && answered.status < 300) return BROKEN_STREAM;
   const text = stringifyJson(body);
   return text.length > MAX_REPLY_MB * MB ? TOO_LARGE : { ...answered, body, text };
 }

@@ -46,6 +46,8 @@ test.each([
   ["claude-sonnet-4-5", "anthropic", undefined, "agent.llm.api: anthropic"],
   ["claude-sonnet-4-5", "anthropic", "anthropic", undefined],
   ["gpt-4.1", "openai", undefined, undefined],
+  ["gpt-4.1", "openai", "responses", undefined],
+  ["gemini-3-pro", "gemini", "responses", "gemini may not serve"],
   ["gpt-oss-120b", null, undefined, undefined],
 ])("the plan's advice for %s from %s on %s is %s", (name, provider, api, advice) => {
   const target = model("https://example.test/v1", { model: name, provider, api });
