@@ -48,8 +48,6 @@ function beforeAnyRun(wayOut: string): string {
   return wayOut
     .split("\n")
     .filter((line) => !/<episode>|--finish/.test(line))
-    .map((line) =>
-      line.replace("pawl resume <run> --", "try again with --").replace("pawl resume <run>", "try again."),
-    )
+    .map((line) => line.replace("pawl resume <run> --", "--").replace(": pawl resume <run>", " try again."))
     .join("\n");
 }

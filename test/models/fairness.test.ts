@@ -124,12 +124,12 @@ async function equalInstructions(script) {
   const experiment = {
     rules: RULES_VERSION,
     run: { budget: { usd: null, tokens: null } },
-    benchmark: { taskTimeoutSeconds: null },
+    benchmark: { taskTimeoutSeconds: null, trials: 1 },
     agent: { name: "miniagent", toolProtocol: "native", maxTurns: 10 },
     models,
   };
   const parts = { instruction: "Help." };
-  const spec = { rules: RULES_VERSION, job: { kind: "eval" }, splits: { train: TASKS } };
+  const spec = { rules: RULES_VERSION, job: { kind: "eval", split: "train" }, splits: { train: TASKS } };
   await createRun(store, { id, spec, experiment, baseline: parts });
   await addCandidate(store, id, { id: "c1", round: 1, parts, parents: [], change: null });
   const grid = { candidates: ["c0", "c1"], tasks: TASKS, trials: [0], split: "train" } as const;
@@ -166,6 +166,7 @@ test("no fault outside the Target changes a reward, and each episode that one ho
     });
     // As a person would, resume until nothing is on hold.
     for (let holds = await run.playAll(); holds.some(Boolean); holds = await run.playAll()) {
+      expect(holds.filter((hold) => hold && !hold.cause.startsWith("endpoint"))).toEqual([]);
       for (const { id, state } of (await run.episodes()).filter((_, index) => holds[index])) {
         const ruling = { kind: "resolve", episode: id, ruling: { kind: "unscored" }, reason: "A fault." };
         expect([state, await refusalOf(store, await getRun(store, run.id), ruling)]).toEqual(["held", null]);

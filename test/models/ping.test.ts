@@ -27,7 +27,7 @@ test("--ping sends a desk's policy and tools, so an endpoint that refuses tools 
   const benchmark = await mcp.open(experiment, { purpose: "run", log: () => {} });
   onTestFinished(() => benchmark.close());
   await expect(ping(nativeRun(experiment, "damaged-item"), benchmark)).rejects.toThrow(
-    "try again with --agent.llm.api responses",
+    "responses: --agent.llm.api responses",
   );
   expect(received[0].body.messages[0].content).toMatch(/^Be kind\.\s+<policy>[\s\S]*refund/);
 });

@@ -57,20 +57,21 @@ test("keys that every endpoint echoes are in nothing that a run writes, and reac
 
   const script = tau2Script(tau2.cases);
   const commands = new Set<string>();
-  let revoked = true;
+  let [pinging, revoked] = [true, true];
   const echoing = (role: Role): Script => {
-    let asked = 0;
+    let [asked, followUps] = [0, 0];
     return (request) => {
       const echo = `You sent ${request.headers.authorization}.`;
       const failure = (status: number, words: string) =>
         respond(status, { error: { message: `${words} ${echo}` } });
-      if (request.body.messages[0]?.content?.startsWith("Reply with")) return failure(401, "No pings.");
+      if (pinging) return failure(401, "No pings.");
       asked++;
       if (asked <= 2) for (const command of commandsOf(sandbox)) commands.add(command);
       if (asked === 1) return failure(500, "Oops.");
       if (role === "optimiser")
         return revoked ? failure(401, "Revoked.") : { content: `<INS>Help. ${echo}</INS>` };
-      if (role === "target" && asked === 6) return failure(400, "The maximum context length is 8.");
+      if (role === "target" && request.body.messages.length > 3 && ++followUps === 3)
+        return failure(400, "The maximum context length is 8.");
       const reply = script(request);
       return { ...reply, content: `<think>${echo}</think>${reply.content ?? ""}\n${echo}` };
     };
@@ -86,6 +87,7 @@ test("keys that every endpoint echoes are in nothing that a run writes, and reac
   const run = ["run", "--config", tau2.config, "--run-id", "r1", ...addresses, ...keyFlag];
 
   const ended = [await sandbox.pawl([...run, "--plan"]), await sandbox.pawl([...run, "--ping"])];
+  pinging = false;
   ended.push(await sandbox.pawl(run), await sandbox.pawl(["status", "r1", "--json"]));
   revoked = false;
   ended.push(await sandbox.pawl(["resume", "r1", "--json", ...keyFlag]));
