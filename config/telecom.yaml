@@ -1,4 +1,4 @@
-# OPRO on τ²-bench's telecom domain, with its native splits: 74 train tasks and 40 test tasks.
+# A search on τ²-bench's telecom domain, with its native splits: 74 train tasks and 40 test tasks.
 # See what it would do, and roughly cost, with: pawl run --config config/telecom.yaml --plan
 #
 # Paths start from this file. ${NAME} is an environment variable. Any key can be given as a flag too,
@@ -45,13 +45,14 @@ agent:                      # the Target, whose instruction is improved
     # price: 0              # or { input: 0.4, output: 1.6 } per million tokens, where Pawl knows none
 
 algorithm:
-  name: opro
-  max_steps: 8              # rounds
-  num_candidates: 4         # in each round
-  selection: race           # drops losing candidates early; full scores each on every train task
-  patience: 4               # rounds with no better candidate before the search ends
+  name: playbook            # keeps the baseline, and adds rules that earn their place
+  max_metric_calls: 400     # the most episodes before the test; more can find more
+  # name: gepa              # rewrites the instruction, from a few conversations at a time
+  # name: opro              # rewrites it from earlier instructions and their scores; with it, set:
+  # selection: race         #   to drop losing candidates early
+  # num_candidates: 4       #   in each round
   max_instruction_chars: 6000
-  worker:                   # the optimiser, which proposes instructions
+  worker:                   # the optimiser, which proposes the changes
     llm:
       model_name: openai/gpt-4.1
       # api: responses

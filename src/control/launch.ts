@@ -12,6 +12,7 @@ import { pawlVersion } from "../core/version.js";
 import { amendExperiment } from "../experiment/amend.js";
 import { readKeys } from "../experiment/keys.js";
 import { checkInheritance, inheritedState } from "../search/inherit.js";
+import { optimiserFor } from "../search/optimisers/registry.js";
 import { findCandidate } from "../store/candidates.js";
 import { addEvent } from "../store/events.js";
 import { inherit } from "../store/inherit.js";
@@ -134,6 +135,9 @@ export async function draftRun(
   };
   const problem = benchmark.toolNames && unknownTool(run.baseline, benchmark.toolNames);
   if (problem) throw new InputError(problem);
+  const { algorithm } = experiment;
+  const objection = optimiserFor(algorithm).objection?.(algorithm, run.baseline, benchmark.toolNames);
+  if (objection && job.kind === "run") throw new InputError(objection);
   if (origin.from && job.kind === "run") {
     await checkInheritance(store, run, origin.from);
     run.spec.inheritedState = await inheritedState(store, experiment, origin.from);

@@ -129,6 +129,8 @@ export interface Finals {
 export interface SearchPlan {
   /** Of one round. The budget must cover this and the finals for a round to begin. */
   round: { episodes: number; requests: number };
+  /** Of all rounds, where that is not simply `max_steps` times a round. */
+  allRounds?: { episodes: number; requestsAnEpisode: number };
   finals: number;
   /** The tokens of one request, as the plan assumes them. */
   requestTokens: { prompt: number; completion: number };
@@ -140,6 +142,8 @@ export interface Optimiser<State = unknown> {
   options: Options<Partial<Algorithm>>;
   /** Its defaults for keys that all optimisers have. */
   defaults: Pick<Algorithm, "candidatesPerRound" | "feedback">;
+  /** What is wrong with its settings for this baseline. `tools` is undefined where only an episode shows them. */
+  objection?(algorithm: Algorithm, baseline: Parts, tools?: readonly string[]): string | null;
   plan(size: SearchSize): SearchPlan;
   /** The state before round 1. With `--from` a run of this optimiser, that run's last state is used instead. */
   start(size: SearchSize): State;

@@ -12,6 +12,8 @@ export function rulesOf({ rules: version }: { rules: number }) {
     fillsPlaceholders: version >= 2,
     /** A desk's guards count as unchecked once its world has changed with no recorded write. */
     flagsUnrecordedChanges: version >= 2,
+    /** OPRO is told of the baseline's kept sections and placeholders, and its candidates get back any they lose. */
+    keepsMarkedText: version >= 2,
     /** A failed episode may have the label `failed_check`. */
     labelsFailedChecks: version >= 2,
     /** Its `result.json` may have been written by 0.1.0: see `results/first-release.ts`. */

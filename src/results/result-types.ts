@@ -4,6 +4,8 @@ import type { Provenance } from "../core/benchmark.js";
 import type { ApiName, Experiment, Role, Split, Splits } from "../core/experiment.js";
 import type { StopReason } from "../core/optimiser.js";
 import type { Label, LabelKind, Termination } from "../core/outcome.js";
+import type { GepaReport } from "../search/optimisers/gepa/gepa.js";
+import type { PlaybookReport } from "../search/optimisers/playbook/report.js";
 import type { Decision } from "../store/events.js";
 import type { RunSpec } from "../store/runs.js";
 import type { RunState } from "../store/tables.js";
@@ -169,6 +171,9 @@ export interface Search {
   train: { baseline: Estimate | null; selected: Estimate | null };
   /** The finalists on dev or on fresh train trials. Null unless these finished, and so picked the winner. */
   finals: { split: Split; scores: Record<string, Estimate> } | null;
+  /** The evidence of the optimiser that has this name. */
+  playbook?: PlaybookReport;
+  gepa?: GepaReport;
 }
 
 /** Each is null where tokens or prices are unknown. */

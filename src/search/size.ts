@@ -22,8 +22,13 @@ export function planSearch(experiment: Experiment, splits: Splits) {
   const baseline = splits.train.length * benchmark.trials;
   const left = (algorithm.maxMetricCalls ?? Infinity) - baseline;
   const finals = plan.finals <= left ? plan.finals : 0;
-  const inRounds = Math.max(0, Math.min(algorithm.rounds * plan.round.episodes, left - finals));
-  const requests = inRounds && Math.ceil(inRounds / plan.round.episodes) * plan.round.requests;
+  const inRounds = Math.max(
+    0,
+    Math.min(algorithm.rounds * plan.round.episodes, plan.allRounds?.episodes ?? Infinity, left - finals),
+  );
+  const requests = plan.allRounds
+    ? Math.ceil(inRounds * plan.allRounds.requestsAnEpisode)
+    : inRounds && Math.ceil(inRounds / plan.round.episodes) * plan.round.requests;
   return { baseline, inRounds, finals, requests, requestTokens: plan.requestTokens };
 }
 

@@ -21,7 +21,7 @@ test("init writes an experiment that loads, with a budget, racing and four test 
   expect(await loadFile(file)).toMatchObject({
     run: { budget: { usd: 100 } },
     benchmark: { testTrials: 4 },
-    algorithm: { selection: "race" },
+    algorithm: { name: "playbook", maxMetricCalls: 400 },
     models: { target: { api: "responses" }, optimiser: { api: "responses" } },
   });
 });

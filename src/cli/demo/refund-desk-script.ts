@@ -4,6 +4,7 @@ import type { Log } from "../../benchmarks/desk/import/conversation.js";
 import { GOAL_BRIEF, TOLD_BRIEF } from "../../benchmarks/desk/import/prompts.js";
 import type { ChatMessage } from "../../core/chat.js";
 import type { ScriptedReply, ScriptedRequest } from "./endpoint.js";
+import { scriptedAdvice } from "./optimiser.js";
 import { judge } from "./refund-desk-judge.js";
 import { LESSONS, nextMove } from "./refund-desk-target.js";
 
@@ -48,8 +49,10 @@ function drafter([brief, log]: ChatMessage[]): string {
     : `The agent says that ${said.findLast(({ from }) => from === "agent")?.text.replace(/^./, (first) => first.toLowerCase())}`;
 }
 
-/** A round's first proposal adds a lesson to the best instruction so far. The others add advice that changes nothing. */
+/** For OPRO, a round's first proposal adds a lesson to the best instruction so far. The others add advice that changes nothing. */
 function optimiser(messages: ChatMessage[]): string {
+  const advised = scriptedAdvice({ messages }, () => [...Object.values(LESSONS), ...IDLE_ADVICE.slice(0, 1)]);
+  if (advised !== null) return advised;
   const prompt = messages.at(-1)?.content ?? "";
   const best = [...prompt.matchAll(/^text:\n(.*?)\nscore:$/gms)].at(-1)?.[1] ?? "You are a support agent.";
   const additions = /This is proposal 1 of/.test(prompt) ? Object.values(LESSONS) : IDLE_ADVICE;

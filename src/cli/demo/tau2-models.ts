@@ -3,8 +3,9 @@ import { NATIVE_JUDGE } from "../../benchmarks/tau2/published.js";
 import type { Task } from "../../benchmarks/tau2/tasks.js";
 import type { ChatRequest } from "../../core/chat.js";
 import type { ScriptedReply, ScriptedRequest } from "./endpoint.js";
+import { scriptedAdvice } from "./optimiser.js";
 import type { Cases } from "./tau2-cases.js";
-import { proposal, type Slip, slipOf } from "./tau2-habits.js";
+import { habitsFor, proposal, type Slip, slipOf } from "./tau2-habits.js";
 
 /** The `model_name` of each scripted model. */
 export const MODELS = {
@@ -36,7 +37,7 @@ export function tau2Script(cases: Cases): (request: ScriptedRequest) => Scripted
       case MODELS.simulator:
         return customer(cases, body);
       case MODELS.optimiser:
-        return { content: `<INS>${proposal(body)}</INS>` };
+        return { content: optimiser(cases, body) };
       case MODELS.judge:
       // `tau2 run` cannot be given another judge.
       case NATIVE_JUDGE:
@@ -45,6 +46,14 @@ export function tau2Script(cases: Cases): (request: ScriptedRequest) => Scripted
         throw new Error(`There is no scripted model named ${body.model}.`);
     }
   };
+}
+
+function optimiser(cases: Cases, request: ChatRequest): string {
+  const advice = (prompt: string): string[] => {
+    const failed = prompt.match(/<conversation reward="0">.*?<\/conversation>/gs) ?? [];
+    return habitsFor(cases.mentionedIn(failed.join("")).map(({ id }) => id));
+  };
+  return scriptedAdvice(request, advice) ?? `<INS>${proposal(request)}</INS>`;
 }
 
 function target(task: Task, request: ChatRequest, learns: boolean): ScriptedReply {

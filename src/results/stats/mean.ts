@@ -1,3 +1,7 @@
+import { mean, sum } from "../../core/mean.js";
+
+export { mean, sum };
+
 /** One task's rewards, by trial. Null is unscored. */
 export type Rewards = readonly (number | null)[];
 
@@ -5,14 +9,6 @@ export type Rewards = readonly (number | null)[];
 export type Interval = [low: number, high: number];
 
 const Z = 1.959964;
-
-export function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
-}
-
-export function mean(values: readonly number[]): number {
-  return sum(values) / values.length;
-}
 
 /** The squared standard error of the mean; 0 for a single value. */
 export function varianceOfMean(values: readonly number[]): number {

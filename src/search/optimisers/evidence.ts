@@ -1,8 +1,9 @@
+import type { Outcome } from "../../core/outcome.js";
 import { seenByTarget, type Turn } from "../../core/transcript.js";
 
-export interface Example {
+export interface Example extends Partial<Pick<Outcome, "checks" | "labels">> {
   transcript: Turn[];
-  reward: number;
+  reward: number | null;
 }
 
 const GAP = " […] ";
@@ -33,14 +34,28 @@ function conversation(transcript: readonly Turn[], limit: number): string {
   }
 }
 
-/** The conversations as the Target saw them, in at most `limit` characters. */
+/** Why it failed, where the benchmark says. Each reason has an equal share, so a long one hides no other. */
+function reasons({ checks = [], labels = [] }: Example, limit: number): string {
+  const lines = [
+    ...checks
+      .filter(({ passed }) => !passed)
+      .map((check) => `Failed check: ${check.name}: ${check.evidence}`),
+    ...labels.map(({ kind, detail }) => `Observed: ${kind}: ${detail}`),
+  ];
+  const share = Math.max(SHORTEST_RESULT, Math.floor(limit / lines.length) - 1);
+  return clip(lines.map((line) => `\n${clip(line, share)}`).join(""), limit);
+}
+
+/** The conversations as the Target saw them, each with its failed checks, in at most `limit` characters. */
 export function evidence(examples: readonly Example[], limit: number): string {
   let text = "";
-  for (const [index, { transcript, reward }] of examples.entries()) {
-    const opening = `${text && "\n\n"}<conversation reward="${reward}">\n`;
-    const closing = "\n</conversation>";
+  for (const [index, example] of examples.entries()) {
+    const opening = `${text && "\n\n"}<conversation reward="${example.reward}">\n`;
     const share = Math.floor((limit - text.length) / (examples.length - index));
-    const body = conversation(transcript, share - opening.length - closing.length);
+    const closing = "\n</conversation>";
+    const room = share - opening.length - closing.length;
+    const why = reasons(example, Math.floor(room / 2));
+    const body = conversation(example.transcript, room - why.length) + why;
     if (body) text += opening + body + closing;
   }
   return text;

@@ -2,7 +2,7 @@
 const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]`;
 const WORD = new RegExp(String.raw`${UNSPACED}|(?:(?!${UNSPACED})[\p{L}\p{M}\p{N}_])+`, "gu");
 
-function words(text: string): string[] {
+export function words(text: string): string[] {
   return text.toLowerCase().match(WORD) ?? [];
 }
 

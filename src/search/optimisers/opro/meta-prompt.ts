@@ -24,6 +24,9 @@ export interface MetaPromptInput extends Slot {
   history: readonly Scored[];
   examples: readonly Example[];
   algorithm: Algorithm;
+  /** The policy and tools, and what to say of the text that must be kept. Either may be empty. */
+  briefing?: string;
+  keep?: string;
 }
 
 /**
@@ -87,10 +90,20 @@ function request({ maxInstructionChars }: Algorithm): string {
   ].join(" ");
 }
 
-export function metaPrompt({ history, examples, algorithm, round, slot }: MetaPromptInput): ChatRequest {
+export function metaPrompt({
+  history,
+  examples,
+  algorithm,
+  round,
+  slot,
+  briefing,
+  keep,
+}: MetaPromptInput): ChatRequest {
   const parts = [
+    briefing,
     trajectory(history, algorithm),
     conversations(examples, algorithm.maxEvidenceChars),
+    keep,
     request(algorithm),
     // Without this, an endpoint that ignores seeds could give every slot the same answer.
     `This is proposal ${slot + 1} of round ${round}. Others are written beside it, so take an angle of your own.`,

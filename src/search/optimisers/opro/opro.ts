@@ -8,6 +8,8 @@ import {
   type SearchSize,
   type SearchSoFar,
 } from "../../../core/optimiser.js";
+import { describeBriefing } from "../briefing.js";
+import { keepRequest } from "../kept-text.js";
 import { byTrainScore, grid, taskMeans, trialsFrom } from "../scores.js";
 import { chooseExamples, metaPrompt } from "./meta-prompt.js";
 import { options } from "./options.js";
@@ -17,6 +19,11 @@ import { selectionFor } from "./selections.js";
 
 const INSTRUCTION_TOKENS = 500;
 const CHARACTERS_PER_TOKEN = 4;
+
+/** The text whose kept sections and placeholders a candidate must have. */
+function baselineToKeep(search: Search): string | null {
+  return (search.rules.keepsMarkedText && search.candidates()[0]?.parts.instruction) || null;
+}
 
 /** The meta-prompt: the scored instructions so far, and a few conversations under the best. */
 async function question(search: Search, best: string, slot: number): Promise<Question> {
@@ -35,8 +42,11 @@ async function question(search: Search, best: string, slot: number): Promise<Que
   const examples = await Promise.all(
     chosen.map(async ({ id, reward }) => ({ ...(await search.evidence(id)), reward: reward ?? 0 })),
   );
+  const parts = search.candidates().find(({ id }) => id === best)?.parts ?? { instruction: "" };
+  const briefing = algorithm.feedback === "checks" ? describeBriefing(await search.briefing(), parts) : "";
+  const keep = keepRequest(baselineToKeep(search) ?? "");
   return {
-    request: metaPrompt({ history, examples, algorithm, round, slot }),
+    request: metaPrompt({ history, examples, algorithm, round, slot, briefing, keep }),
     quotes: chosen.map(({ id }) => id),
   };
 }
@@ -49,7 +59,7 @@ async function propose(search: Search): Promise<string[]> {
   const responses = await search.ask(candidatesPerRound, (slot) => question(search, parent, slot));
   const entrants: string[] = [];
   for (const { slot, answer } of responses) {
-    const proposal = readProposal(answer, maxInstructionChars);
+    const proposal = readProposal(answer, maxInstructionChars, baselineToKeep(search));
     if (proposal.kind === "none") {
       search.drop(slot, proposal.reason);
       continue;

@@ -1,4 +1,6 @@
 import type { Answer } from "../../../core/chat.js";
+import { restoreKept } from "../kept-text.js";
+import { storable } from "../reply-text.js";
 
 export type Proposal = { kind: "instruction"; text: string } | { kind: "none"; reason: string };
 
@@ -16,23 +18,29 @@ function closedPairs(text: string): string[] {
     .filter((inside) => !MENTION.test(inside));
 }
 
-/** The last closed `<INS>` pair of the optimiser's answer. The gateway has taken its reasoning out. */
-export function readProposal(answer: Answer, maxChars: number | null): Proposal {
+/**
+ * The last closed `<INS>` pair of the optimiser's answer, with whatever it must keep of `baseline` put back. The
+ * gateway has taken its reasoning out.
+ */
+export function readProposal(
+  answer: Answer,
+  maxChars: number | null,
+  baseline: string | null = null,
+): Proposal {
   const none = (reason: string): Proposal => ({ kind: "none", reason });
   if (answer.kind === "overflow") {
     return none(
       "the request overflowed the optimiser's context; lower algorithm.history_size or max_evidence_chars",
     );
   }
-  // PostgreSQL's text holds no NUL, and UTF-8 no lone surrogate.
-  const reply = answer.text.replaceAll("\0", "").replace(/\p{Cs}/gu, "\ufffd");
-  const text = closedPairs(reply).at(-1)?.trim();
-  if (text === undefined) {
+  const written = closedPairs(storable(answer.text)).at(-1)?.trim();
+  if (written === undefined) {
     return answer.finishReason === "length"
       ? none("the reply was cut off before </INS>; raise algorithm.worker.llm.max_tokens")
       : none("the reply has no closed <INS>…</INS> pair");
   }
-  if (text === "") return none("the <INS>…</INS> pair is empty");
+  if (written === "") return none("the <INS>…</INS> pair is empty");
+  const text = baseline === null ? written : restoreKept(baseline, written);
   const length = [...text].length;
   if (maxChars !== null && length > maxChars) {
     return none(`the instruction has ${length} characters; algorithm.max_instruction_chars is ${maxChars}`);

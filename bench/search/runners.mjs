@@ -1,0 +1,55 @@
+// Each runner searches one world with one seed, and returns the winner's true gain and what it used.
+import { spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { ensureEnvironment } from "../../dist/benchmarks/python/environment.js";
+import { evidence } from "../../dist/search/optimisers/evidence.js";
+import { searchInMemory } from "./in-memory.mjs";
+import { createModel } from "./model.mjs";
+import { BASELINE_TEXT, createWorld } from "./world.mjs";
+
+export async function runPawl(name, worldName, seed, budget, keys = {}, settings = {}) {
+  const world = createWorld(worldName, seed);
+  const model = createModel(world);
+  const found = await searchInMemory(name, {
+    baseline: { instruction: BASELINE_TEXT },
+    train: world.train,
+    dev: world.dev,
+    play: (parts, task, trial) => world.play(parts.instruction, task, trial),
+    reply: model.reply,
+    keys,
+    settings: { maxMetricCalls: budget, seed, ...settings },
+  });
+  const gain = world.gain(found.winner.parts.instruction);
+  return { gain, episodes: found.played.length, calls: model.calls(), found, world };
+}
+
+/** Starts the `gepa` package, which is installed into the cache on first use. */
+export async function openPackage() {
+  const python = await ensureEnvironment("gepa", ["--no-deps"], "the gepa package", console.error);
+  const script = fileURLToPath(new URL("package_gepa.py", import.meta.url));
+  const child = spawn(python, ["-I", script], { stdio: ["pipe", "pipe", "inherit"] });
+  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  const send = (value) => child.stdin.write(`${JSON.stringify(value)}\n`);
+
+  async function run(worldName, seed, budget, keys) {
+    const world = createWorld(worldName, seed);
+    const model = createModel(world);
+    let episodes = 0;
+    const valset = world.dev.length > 0 ? world.dev : world.train;
+    const seed_candidate = { instruction: BASELINE_TEXT };
+    send({ seed_candidate, trainset: world.train, valset, max_metric_calls: budget, seed, ...keys });
+    for (;;) {
+      const { value, done } = await lines.next();
+      if (done) throw new Error("The gepa package ended early.");
+      const { play, instruction, traces, prompt, winner } = JSON.parse(value);
+      if (winner !== undefined) return { gain: world.gain(winner), episodes, calls: model.calls() };
+      const played = play?.map((task) => world.play(instruction, task, episodes++));
+      send(
+        played?.map((one) => ({ reward: one.reward, trace: traces ? evidence([one], 24000) : null })) ??
+          model.reply(prompt),
+      );
+    }
+  }
+  return { run, close: () => child.stdin.end() };
+}

@@ -1,0 +1,32 @@
+import { defineOptions } from "../../../core/options.js";
+import { amount, whole } from "../../../experiment/schema-values.js";
+
+export interface PlaybookSettings {
+  groupSize: number;
+  maxAttempts: number;
+  lengthPenalty: number;
+}
+
+declare module "../../../core/experiment.js" {
+  interface Algorithm extends PlaybookSettings {}
+}
+
+export const options = defineOptions({
+  keys: {
+    group_size: whole(1).default(8).describe("The most failed conversations in one request."),
+    max_attempts: whole(1).default(4).describe("Requests for edits that show a task before it is given up."),
+    length_penalty: amount()
+      .default(0.02)
+      .describe("The score, from 0 to 1, that 1,000 characters of rules must gain to be kept."),
+  },
+  resolve: (given): PlaybookSettings => ({
+    groupSize: given.group_size,
+    maxAttempts: given.max_attempts,
+    lengthPenalty: given.length_penalty,
+  }),
+  asFile: (settings) => ({
+    group_size: settings.groupSize,
+    max_attempts: settings.maxAttempts,
+    length_penalty: settings.lengthPenalty,
+  }),
+});

@@ -1,0 +1,56 @@
+// What a round does when there is nothing to propose: it spends episodes on what is still unsure.
+import { type Assessment, assess, reassess } from "./assess.js";
+import { inDoubt, playPairs, survey, traceChanges } from "./check.js";
+import { prune, unproven } from "./prune.js";
+import { screen } from "./screen.js";
+import { type Edit, isStale } from "./state.js";
+import { playPlaybook, type Round } from "./trials.js";
+import { keyOf } from "./vet.js";
+
+/** A task is taken to pass once it has had this many trials. */
+const TRIALS_TO_PASS = 3;
+const PAIRS_A_STEP = 30;
+
+/** The rules that were only tried beside others, one of which may have spoilt them, for tasks that still fail. */
+function overlooked({ search, state }: Round, { tasks }: Assessment): Edit[] {
+  const failing = tasks.filter(({ score }) => score < 0.5).map(({ task }) => task);
+  const settled = state.edits.filter(({ triedAlone }) => triedAlone).map(keyOf);
+  const waiting = state.edits.filter(
+    (edit) => edit.op === "add" && edit.rejection?.cause === "no_help" && !settled.includes(keyOf(edit)),
+  );
+  const hopeful = waiting.filter((edit) => edit.tasks.every((task) => failing.includes(task)));
+  return [...new Map(hopeful.map((edit) => [keyOf(edit), edit])).values()].slice(
+    0,
+    2 * search.algorithm.candidatesPerRound,
+  );
+}
+
+/** Takes the most useful step that there is. `left` is what the whole search may still play. */
+export async function verify(round: Round, known: Assessment, left: number): Promise<void> {
+  const { search, state } = round;
+  const doubted = inDoubt(known);
+  const unreached = known.tasks.filter(({ task, score }) => score < 0.5 && isStale(state, task));
+  const seldomPlayed = known.tasks.filter(({ task, current }) => {
+    const unscored = state.episodes.filter((one) => one.task === task && one.reward === null);
+    return current.length + unscored.length < TRIALS_TO_PASS;
+  });
+  const isAmple = doubted.length === 0 || left > 2 * search.train.length;
+  const again = overlooked(round, known);
+
+  if (doubted.length > 0 && unreached.length > 0) {
+    await playPlaybook(round, unreached);
+    const now = assess(search, state);
+    await traceChanges(round, now, inDoubt(now));
+  } else if (isAmple && seldomPlayed.length > 0) {
+    await playPlaybook(round, seldomPlayed);
+  } else if (isAmple && again.length > 0) {
+    for (const edit of again) edit.rejection = null;
+    await screen(round, again, known, true);
+    await survey(round, again);
+  } else if (isAmple && unproven(round, known).length > 0) {
+    await prune(round, known);
+  } else if (doubted.length > 0) {
+    await traceChanges(round, known, doubted);
+    for (let step = 0; step < 2; step++) await playPairs(round, reassess(search, state), PAIRS_A_STEP);
+  }
+}
