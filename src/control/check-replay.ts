@@ -4,7 +4,7 @@ import { EpisodeEnded } from "../core/endings.js";
 import { InputError } from "../core/errors.js";
 import { HoldError } from "../core/hold.js";
 import type { Player, ReplayReport } from "../core/target.js";
-import { type Recorder, withEpisode } from "../episode/episode.js";
+import { type EpisodeSetting, journalledAsk, type Recorder, withEpisode } from "../episode/episode.js";
 import { Journal, type Slot } from "../episode/journal.js";
 import { readKeys } from "../experiment/keys.js";
 import { createGateway } from "../models/gateway.js";
@@ -73,7 +73,7 @@ export async function checkReplay(
     outageSeconds: 0,
   });
   const { signal } = new AbortController();
-  const setting = {
+  const setting: EpisodeSetting = {
     purpose: "check",
     experiment: quick,
     record: { id: "check", task, trial: 0, reopened: 0 },
@@ -83,7 +83,8 @@ export async function checkReplay(
     restart: 0,
     worlds: benchmark.worlds,
     signal,
-  } as const;
+    inDocumentsJournal: (use) => use(journalledAsk(new Journal([]), recorderOn(gateway, signal))),
+  };
   let report: Promise<ReplayReport> | undefined;
   try {
     const { reason } = await withEpisode(

@@ -14,7 +14,12 @@ export interface Workload {
 }
 
 /** Assumed, not measured: tokens in and out per episode, which put a GPT-4.1 conversation at the usual $0.14. */
-const EPISODE_TOKENS = { target: [50_000, 1000], simulator: [12_000, 500], judge: [5000, 300] } as const;
+const EPISODE_TOKENS = {
+  target: [50_000, 1000],
+  simulator: [12_000, 500],
+  judge: [5000, 300],
+  embedder: [100, 0],
+} as const;
 /** Assumed too: each request of the Target's repeats the one before it, so only its new turn is not in the cache. */
 const CACHED_SHARE = 0.85;
 

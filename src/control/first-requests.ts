@@ -41,6 +41,7 @@ export async function firstRequests(
       tools: describedTools(scene.tools, baseline),
     }),
     simulator: seen.simulator ?? { ...PLAIN, seed: 0 },
+    embedder: PLAIN,
     judge: PLAIN,
     optimiser: PLAIN,
   };
@@ -71,6 +72,8 @@ async function rehearse(benchmark: Benchmark, taskId: string, instruction: strin
     write: stop,
     sandbox: async () => {},
     spend: () => {},
+    embedQueries: stop,
+    embedDocuments: stop,
     beforeGoingOn: () => {},
   };
   await benchmark

@@ -103,6 +103,10 @@ export interface Episode {
   judge(request: ChatRequest, criteria: readonly string[]): Promise<Verdict[]>;
   /** The judge's answer to a request that asks for one word, Yes or No. */
   yesOrNo(request: ChatRequest): Promise<boolean>;
+  /** Each text's vector, as 32-bit floats in base64. Null if one is too long for the embedder. */
+  embedQueries(texts: readonly string[]): Promise<string[] | null>;
+  /** The same for the benchmark's one list of documents. It is paid for once a run, and is no step of this episode. */
+  embedDocuments(texts: readonly string[]): Promise<string[]>;
   /** Records a call that was applied to an in-memory world, or compares its result with the record. */
   sandbox(request: ToolRequest, result: string): Promise<void>;
   /** A live call that changes nothing. Once recorded, it is not made again. */

@@ -1,4 +1,4 @@
-export const ROLES = ["target", "optimiser", "simulator", "judge"] as const;
+export const ROLES = ["target", "optimiser", "simulator", "judge", "embedder"] as const;
 export type Role = (typeof ROLES)[number];
 
 export type Split = "train" | "dev" | "test";
@@ -31,6 +31,8 @@ export interface ModelSettings {
   baseUrl: string;
   /** Absent for `chat`, the default. */
   api?: Exclude<ApiName, "chat">;
+  /** It is asked for vectors, by the Embeddings API. */
+  embeds?: true;
   stream?: true;
   /** False trusts a server whose token counts suggest that it cuts long prompts. */
   checkTruncation?: false;

@@ -11,6 +11,7 @@ import { describedTools, unknownTool } from "../core/parts.js";
 import type { ModelCallNote, Move, Player, TargetEpisode } from "../core/target.js";
 import type { EpisodeRecord } from "../store/episodes.js";
 import type { Step } from "../store/journals.js";
+import { embedDocuments, embedTexts } from "./embeddings.js";
 import type { Journal, Slot } from "./journal.js";
 import { judgeVerdicts } from "./judge.js";
 import { createOwnLoop } from "./own-loop.js";
@@ -39,6 +40,7 @@ export interface EpisodeSetting extends Omit<TargetEpisode, "key" | "taskId" | "
   nonce: string;
   restart: number;
   onUnreadableVerdict?(): void;
+  inDocumentsJournal<T>(use: (ask: Ask) => Promise<T>): Promise<T>;
 }
 
 export function journalledAsk(journal: Journal, recorder: Recorder): Ask {
@@ -124,6 +126,8 @@ export async function withEpisode(
     simulate: (request) => simulatorReply(askInTime, request, asks),
     judge: (request, criteria) => judgeVerdicts(ask, request, criteria, judging),
     yesOrNo: (request) => judgeYesOrNo(ask, request, judging),
+    embedQueries: (texts) => embedTexts(ask, texts),
+    embedDocuments: (texts) => setting.inDocumentsJournal((shared) => embedDocuments(shared, texts)),
     async sandbox(request, result) {
       const recorded = JSON.parse(
         await journal.step("sandbox", requestText(request), (slot) => recorder.sandbox(slot, result)),

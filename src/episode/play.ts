@@ -13,6 +13,7 @@ import { ClaimLost, journalDigest, readJournal, restartJournal } from "../store/
 import type { Run } from "../store/runs.js";
 import { type Attempt, Stopped, StoreFailure, type WorkerContext, withAttempt } from "./attempt.js";
 import { withBriefing } from "./briefing.js";
+import { inDocumentsJournal } from "./documents-journal.js";
 import { type EpisodeSetting, withEpisode } from "./episode.js";
 import { Journal, JournalMismatch } from "./journal.js";
 import { createRecorder } from "./recorder.js";
@@ -79,6 +80,7 @@ async function play(attempt: Attempt, benchmark: Benchmark, record: EpisodeRecor
     nonce: run.nonce,
     restart,
     onUnreadableVerdict: () => void unreadableVerdicts++,
+    inDocumentsJournal: (use) => inDocumentsJournal(attempt, use),
   };
   const recorder = createRecorder(attempt, gateway, before, { isBaseline: record.candidate === BASELINE });
   const outcome = await withEpisode(setting, journal, recorder, (episode) =>

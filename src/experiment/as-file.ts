@@ -63,6 +63,7 @@ export function asFile(seams: Seams, experiment: Experiment): Tree {
       task_timeout: benchmark.taskTimeoutSeconds,
       user_simulator: timed(models.simulator),
       judge: timed(models.judge),
+      embedder: timed(models.embedder),
     },
     // These two timeouts stand outside the llm block, so that a flag for either place takes effect.
     agent: {

@@ -113,6 +113,9 @@ export function resolveModel(
     draft.refuse([...block, endpoint.key], endpoint.why);
     return undefined;
   }
+  for (const key of role === "embedder" ? (["api", "stream"] as const) : []) {
+    if (llm[key]) draft.refuse([...block, key], "does not apply to embeddings.\nRemove it.");
+  }
   const api = llm.api === "chat" ? undefined : llm.api;
   if (api && endpoint.apiVersion) {
     draft.refuse(
@@ -125,6 +128,7 @@ export function resolveModel(
     name,
     ...endpoint,
     ...(api && { api }),
+    ...(role === "embedder" && { embeds: true }),
     ...(llm.stream && { stream: true }),
     ...(llm.check_truncation === false && { checkTruncation: false }),
     ...(llm.extra_headers && { headers: llm.extra_headers }),

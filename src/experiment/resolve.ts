@@ -67,6 +67,7 @@ function modelsOf(draft: Draft, settings: Settings, source: BenchmarkSource, job
     optimiser: { llm: worker.llm, timeout: worker.timeout, needed: job === "run" && algorithm.max_steps > 0 },
     simulator: { llm: benchmark.user_simulator?.llm, timeout: 300, needed: !kind.simulatorIsOptional },
     judge: { llm: benchmark.judge?.llm, timeout: 300, needed: false },
+    embedder: { llm: benchmark.embedder?.llm, timeout: 300, needed: false },
   };
   const models: Experiment["models"] = {};
   for (const role of ROLES) {

@@ -18,6 +18,7 @@ export const ROLE_NAMES: Record<Role, RoleNames> = {
     label: "simulator",
   },
   judge: { block: ["benchmark", "judge", "llm"], prefix: "FLASHRSI_JUDGE", label: "judge" },
+  embedder: { block: ["benchmark", "embedder", "llm"], prefix: "FLASHRSI_EMBEDDER", label: "embedder" },
 };
 
 const SUFFIXES = { model_name: "MODEL", base_url: "BASE_URL", api_key: "API_KEY" };

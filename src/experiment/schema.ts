@@ -131,6 +131,7 @@ const benchmark = z.strictObject({
   task_timeout: seconds().optional().describe("Seconds for a whole episode, not counting waits."),
   user_simulator: role,
   judge: role,
+  embedder: role,
   dataset: refused(
     "names a prepared dataset, which Pawl does not read.\nRemove it, and choose tasks with task_split and split.",
   ),

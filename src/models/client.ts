@@ -39,6 +39,13 @@ export function createModelClient(options: SenderOptions & { rules: Rules }) {
       const conversation = JSON.stringify(request.messages.at(-1));
       return { answer: await blame.answerTo(sent, conversation, hooks), ms: sent.ms };
     }
+    if (settings.embeds) {
+      // The text is Pawl's own base64, which a short key could match by chance.
+      return {
+        answer: replyOf(sent, { role, request, rules, scrub: (text) => text, realName }),
+        ms: sent.ms,
+      };
+    }
     holdIfCut(
       sent,
       () => request.messages.map(({ content }) => content).join("") + JSON.stringify(request.tools ?? []),

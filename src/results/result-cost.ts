@@ -22,7 +22,7 @@ function cacheSaving(row: UsageTable): number | null {
 }
 
 export function usageOf(rows: readonly UsageTable[]): Result["usage"] {
-  const of = (role: Role): Result["usage"][Role] => {
+  const of = (role: Role): Result["usage"]["target"] => {
     const row = rows.find((found) => found.role === role);
     const tokens = (counted = 0): number | null => (row?.calls_without_tokens ? null : counted);
     return {
@@ -36,7 +36,14 @@ export function usageOf(rows: readonly UsageTable[]): Result["usage"] {
       cache_saved_usd: row ? cacheSaving(row) : 0,
     };
   };
-  return { target: of("target"), optimiser: of("optimiser"), simulator: of("simulator"), judge: of("judge") };
+  const embedder = of("embedder").calls > 0 && { embedder: of("embedder") };
+  return {
+    target: of("target"),
+    optimiser: of("optimiser"),
+    simulator: of("simulator"),
+    judge: of("judge"),
+    ...embedder,
+  };
 }
 
 function usageByRole(episodes: readonly EpisodeRecord[]): Partial<Record<Role, Usage>> {

@@ -241,7 +241,7 @@ export interface Result {
   gate?: GateResult | null;
   /** Finished episodes, without the floor's. */
   episodes: { done: number; inherited: number; unscored: number; unreadable_verdicts: number };
-  usage: Record<Role, Usage & CacheUsage>;
+  usage: Record<Exclude<Role, "embedder">, Usage & CacheUsage> & { embedder?: Usage & CacheUsage };
   cost_usd: number | null;
   caveats: string[];
   /** These four tell how the run went, not what it measured. */

@@ -1,4 +1,3 @@
-import { ROLES } from "../core/experiment.js";
 import { count, dollars, percent, range, some } from "../core/figures.js";
 import type { StopReason } from "../core/optimiser.js";
 import { table } from "../core/terminal.js";
@@ -82,13 +81,13 @@ function failureLines({ failures, labels, silent_failures, terminations }: Score
 }
 
 function costLines({ kind, usage, cost_usd, episodes, incidents }: Result, score: Score | null): string[] {
-  const used = ROLES.filter((role) => usage[role].calls > 0);
-  const roles = used.map((role) => `${role} ${dollars(usage[role].cost_usd)}`).join(", ");
-  const anyKnown = used.some((role) => usage[role].cost_usd !== null);
+  const used = Object.entries(usage).filter(([, { calls }]) => calls > 0);
+  const roles = used.map(([role, { cost_usd }]) => `${role} ${dollars(cost_usd)}`).join(", ");
+  const anyKnown = used.some(([, { cost_usd }]) => cost_usd !== null);
   const paidFor = count(episodes.done - episodes.inherited, "episode");
   const lines = [`Cost: ${dollars(cost_usd)} for ${paidFor}${anyKnown ? ` (${roles})` : ""}.`];
-  for (const role of used.filter((each) => usage[each].cached_tokens)) {
-    const { cached_share, cache_saved_usd: saved } = usage[role];
+  for (const [role, { cached_tokens, cached_share, cache_saved_usd: saved }] of used) {
+    if (!cached_tokens) continue;
     const effect = saved
       ? `, which ${saved > 0 ? "saved" : "cost an extra"} ${dollars(Math.abs(saved))}`
       : "";

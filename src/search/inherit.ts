@@ -29,6 +29,7 @@ function measured(
     "the Target's model or parameters": model("target"),
     "the simulator's model or parameters": model("simulator"),
     "the judge's model or parameters": model("judge"),
+    "the embedder's model or parameters": model("embedder"),
   };
 }
 

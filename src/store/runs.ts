@@ -146,7 +146,13 @@ export async function createRun(store: Store, { id, spec, experiment, baseline }
   };
   await store
     .insertInto("usage")
-    .values(ROLES.map((role) => ({ run_id: id, role, ...nothing })))
+    .values(
+      ROLES.map((role) => ({
+        run_id: id,
+        role,
+        ...nothing,
+      })),
+    )
     .execute();
   await addEvent(store, id, { kind: "started" });
 }

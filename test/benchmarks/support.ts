@@ -61,6 +61,8 @@ export function plainEpisode(taskId: string, changes: Partial<Episode> = {}): Ep
     simulate: async () => ({ ...reply, text: replies++ === 0 ? "Hello." : "###STOP###" }),
     judge: async (_, criteria) => criteria.map(() => ({ met: true, reasoning: "It is met." })),
     yesOrNo: async () => true,
+    embedQueries: async () => null,
+    embedDocuments: async () => [],
     sandbox: async () => {},
     read: (_, perform) => perform(),
     write: (write) => write.send(`${key}-${writes++}`),

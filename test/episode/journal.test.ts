@@ -31,7 +31,12 @@ let runs = 0;
 async function setUp(taskTimeoutSeconds: number | null = null, tokens: number | null = null) {
   const id = `r${++runs}`;
   const experiment = { run: { budget: { usd: null, tokens } }, benchmark: { taskTimeoutSeconds } };
-  await createRun(store, { id, spec: {}, experiment, baseline: { instruction: "Help." } });
+  await createRun(store, {
+    id,
+    spec: { job: { kind: "run" }, splits: { train: ["a"] } },
+    experiment,
+    baseline: { instruction: "Help." },
+  });
   const grid = { candidates: ["c0"], tasks: ["a"], trials: [0], split: "train" } as const;
   await addEvaluation(store, { run_id: id, id: "baseline", phase: "search", round: 0 }, [grid]);
   const world = { id, sent: [] as string[], inFlight: async () => {} };

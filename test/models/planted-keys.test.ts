@@ -77,7 +77,10 @@ test("keys that every endpoint echoes are in nothing that a run writes, and reac
     };
   };
   const endpoints = await Promise.all(
-    ROLES.map(async (role) => ({ role, ...(await endpointFor(echoing(role))) })),
+    ROLES.filter((role) => role !== "embedder").map(async (role) => ({
+      role,
+      ...(await endpointFor(echoing(role))),
+    })),
   );
   const addresses = endpoints.flatMap(({ role, url }) => [
     `--${ROLE_NAMES[role].block.join(".")}.base_url`,

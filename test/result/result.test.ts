@@ -209,7 +209,7 @@ test("crashes, decisions and the order of replies show in the result, but not in
   await addEvent(store, "rough", { kind: "amended", changes: ["run.concurrency"] });
   const [calm, rough] = [await buildResult(store, "calm"), await buildResult(store, "rough")];
   expect(rough).toMatchObject({
-    incidents: { crashes: 1, unanswered_calls: 4 },
+    incidents: { crashes: 1, unanswered_calls: 5 },
     decisions: [{ kind: "amended" }],
   });
   expect(measured(rough)).toEqual(measured(calm));

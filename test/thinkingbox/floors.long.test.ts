@@ -42,5 +42,5 @@ describe.skipIf(!THINKINGBOX)("through `pawl eval`, on every task of ThinkingBox
       .map(({ task, breakdown }) => `${task} ${breakdown.golden_db_hash}`);
     expect(digest([...new Set(hashes)].sort().join("\n"))).toBe(GOLDEN_HASHES);
     expect((await sandbox.pawl(["replay", "r"])).status).toBe(0);
-  });
+  }, 1_800_000);
 });

@@ -29,6 +29,11 @@ def take_over_model_calls() -> None:
     evaluator_nl_assertions.generate = lambda **request: _current.conversation.judge(request)
 
 
+def ask_pawl(question: Json) -> Json:
+    """For a tool, which does not know its conversation."""
+    return dict(_current.conversation.ask(question))
+
+
 def trial_seed(seed: int, trial: int) -> int:
     """As `tau2 run --seed` draws them. The first trial is 0."""
     draws = random.Random(seed)
@@ -111,7 +116,7 @@ class Conversation:
         question = {"kind": "target", "seed": self._seed, "scene": self._domain.name}
         if self._environment.policy != self._domain.policy:
             question["policy"] = self._environment.policy
-        return _message(self._ask(question), "protocol_fault")
+        return _message(self.ask(question), "protocol_fault")
 
     def simulate(self, request: Json) -> Any:
         """The simulator's messages only grow, so each is sent once, and its tools with the first."""
@@ -124,14 +129,14 @@ class Conversation:
         }
         if request["tools"] and not sent:
             question["tools"] = [self._domain.schemas["user"][tool.name] for tool in request["tools"]]
-        reply = self._ask(question)
+        reply = self.ask(question)
         self._channel.tell({"from": "customer", "text": reply["text"] or None, "calls": reply["calls"]})
         return _message(reply, "simulator_fault")
 
     def judge(self, request: Json) -> Any:
         criteria = self._task.evaluation_criteria.nl_assertions
         messages = [wire.chat_message(message) for message in request["messages"]]
-        verdicts = self._ask({"kind": "judge", "messages": messages, "criteria": criteria})["verdicts"]
+        verdicts = self.ask({"kind": "judge", "messages": messages, "criteria": criteria})["verdicts"]
         results = [
             {
                 "expectedOutcome": criterion,
@@ -142,7 +147,7 @@ class Conversation:
         ]
         return AssistantMessage(role="assistant", content=json.dumps({"results": results}))
 
-    def _ask(self, question: Json) -> Json:
+    def ask(self, question: Json) -> Json:
         if not self._opened:
             self._open()
         return self._channel.ask(question)

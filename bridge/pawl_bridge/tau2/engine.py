@@ -134,10 +134,11 @@ def _install_stubs() -> None:
     _stub("loguru", logger=_SilentLogger())
     # Upstream would load any `.env` that it finds, with its keys.
     _stub("dotenv", load_dotenv=lambda *_args, **_kwargs: True)
+    never_raised = type("NeverRaised", (Exception,), {})
+    _stub("openai", APIError=never_raised, APIConnectionError=never_raised, RateLimitError=never_raised)
     _stub("tau2.utils.llm_utils", get_cost=lambda _messages: None)
     for name in (
         "deepdiff",
-        "openai",
         "pandas",
         "requests",
         "yaml",

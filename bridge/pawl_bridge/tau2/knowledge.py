@@ -7,9 +7,14 @@ from typing import Any
 from tau2.domains.banking_knowledge import environment, retrieval, retrieval_mixins
 from tau2.domains.banking_knowledge.data_model import KnowledgeBase
 
+from pawl_bridge.tau2 import embeddings
+
 
 def prepare(folder: Path, variant_name: str, *, fast: bool) -> None:
-    _use_prompts(folder / "prompts", retrieval.RETRIEVAL_VARIANTS[variant_name])
+    variant = retrieval.RETRIEVAL_VARIANTS[variant_name]
+    _use_prompts(folder / "prompts", variant)
+    if variant.kb_search and variant.kb_search.type == "embedding":
+        embeddings.take_over()
     _sort_documents(folder / "documents")
     _drop_timings()
     if fast:

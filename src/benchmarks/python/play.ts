@@ -8,7 +8,10 @@ import type { Loaded, Progress, PythonOutcome, Question } from "./protocol.js";
 
 /** The parts of an episode that a Python benchmark uses. */
 export interface Players
-  extends Pick<Episode, "target" | "judge" | "yesOrNo" | "read" | "sandbox" | "spend"> {
+  extends Pick<
+    Episode,
+    "target" | "judge" | "yesOrNo" | "embedQueries" | "embedDocuments" | "read" | "sandbox" | "spend"
+  > {
   simulate(...request: Parameters<Episode["simulate"]>): Promise<{ text: string; calls: ToolCall[] }>;
 }
 
@@ -73,6 +76,9 @@ export async function play(
         return { verdicts: await players.judge({ messages: question.messages }, question.criteria) };
       case "yesOrNo":
         return { yes: await players.yesOrNo({ messages: question.messages }) };
+      case "embedQueries":
+      case "embedDocuments":
+        return { vectors: await players[question.kind](question.texts) };
       case "read":
         return {
           result: await players.read({ name: question.name, arguments: question.arguments }, perform),
@@ -160,6 +166,8 @@ export function idlePlayers({ agent, customer: [opening, farewell] }: IdleLines)
     }),
     judge: async (_, criteria) => criteria.map(() => ({ met: false, reasoning: "The agent did nothing." })),
     yesOrNo: async () => false,
+    embedQueries: async () => null,
+    embedDocuments: async () => [],
     read: (_, perform) => perform(),
     sandbox: async () => {},
     spend: () => {},

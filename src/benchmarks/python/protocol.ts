@@ -67,6 +67,7 @@ const question = z.discriminatedUnion("kind", [
   }),
   z.object({ kind: z.literal("judge"), messages: z.array(chatMessage), criteria: z.array(z.string()) }),
   z.object({ kind: z.literal("yesOrNo"), messages: z.array(chatMessage) }),
+  z.object({ kind: z.enum(["embedQueries", "embedDocuments"]), texts: z.array(z.string()) }),
   z.object({ kind: z.literal("read"), name: z.string(), arguments: z.string() }),
 ]);
 

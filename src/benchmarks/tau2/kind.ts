@@ -4,7 +4,7 @@ import { defineOptions, type OptionsContext } from "../../core/options.js";
 import { needsKey } from "../../experiment/providers.js";
 import { choice, flag, text } from "../../experiment/schema-values.js";
 import { isPath, PYTHON_KEYS, resolvePython } from "../python/options.js";
-import { isRetrievalConfig, type RetrievalConfig, whyUnsupported } from "./retrieval.js";
+import { isRetrievalConfig, nativeEmbedder, type RetrievalConfig, whyUnsupported } from "./retrieval.js";
 
 const DOMAINS = ["airline", "retail", "telecom", "banking_knowledge"] as const;
 
@@ -89,7 +89,12 @@ const options = defineOptions({
 export const tau2Benchmark: BenchmarkKind<Tau2Source> = {
   options,
 
-  review({ domain }, { models, givesMaxSteps, note }) {
+  review({ domain, retrievalConfig }, { models, givesMaxSteps, note }) {
+    const embedder = nativeEmbedder(retrievalConfig)?.split("/").at(-1);
+    if (!embedder) delete models.embedder;
+    else if (models.embedder && !models.embedder.model.toLowerCase().endsWith(embedder)) {
+      note(`The embedder is ${models.embedder.name}. τ² itself uses ${embedder} for ${retrievalConfig}.`);
+    }
     // One file serves every domain.
     if (!JUDGED.includes(domain) && models.judge?.key.kind === "none" && needsKey(models.judge)) {
       note(`The judge is left out: it has no key, and ${domain}'s published tasks need none.`);

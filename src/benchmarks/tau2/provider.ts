@@ -1,6 +1,8 @@
 import type { BenchmarkProvider } from "../../core/benchmark.js";
+import { InputError } from "../../core/errors.js";
 import type { Experiment } from "../../core/experiment.js";
 import type { Tau2Source } from "./kind.js";
+import { nativeEmbedder } from "./retrieval.js";
 import { surveyTau2 } from "./survey.js";
 
 export const tau2: BenchmarkProvider = {
@@ -12,7 +14,11 @@ export const tau2: BenchmarkProvider = {
   },
 };
 
-function sourceOf({ benchmark: { source } }: Experiment): Tau2Source {
+function sourceOf({ benchmark: { source }, models }: Experiment): Tau2Source {
   if (source.name !== "tau2") throw new Error(`The τ² provider was given a ${source.name} experiment.`);
-  return source;
+  const embedder = nativeEmbedder(source.retrievalConfig);
+  if (!embedder || models.embedder) return source;
+  throw new InputError(
+    `benchmark.embedder.llm is missing, and ${source.retrievalConfig} needs it.\nAdd that block. τ² itself uses model_name: ${embedder}.`,
+  );
 }

@@ -1,5 +1,14 @@
 // How the agent reaches the documents of banking_knowledge: upstream's `--retrieval-config`.
 
+interface Variant {
+  prompt: string;
+  /** The embedding model that upstream uses, as a `model_name`. */
+  embedder?: string;
+}
+
+const OPENAI = "openai/text-embedding-3-large";
+const QWEN = "openrouter/qwen/qwen3-embedding-8b";
+
 export const RETRIEVAL_CONFIGS = {
   no_knowledge: { prompt: "no_knowledge.md" },
   grep_only: { prompt: "grep_only.md" },
@@ -7,12 +16,21 @@ export const RETRIEVAL_CONFIGS = {
   bm25_grep: { prompt: "classic_rag_bm25.md" },
   golden_retrieval: { prompt: "required_docs.md" },
   full_kb: { prompt: "full_kb.md" },
-} satisfies Record<string, { prompt: string }>;
+  openai_embeddings: { prompt: "classic_rag_openai_no_grep.md", embedder: OPENAI },
+  openai_embeddings_grep: { prompt: "classic_rag_openai.md", embedder: OPENAI },
+  qwen_embeddings: { prompt: "classic_rag_qwen_no_grep.md", embedder: QWEN },
+  qwen_embeddings_grep: { prompt: "classic_rag_qwen.md", embedder: QWEN },
+} satisfies Record<string, Variant>;
 
 export type RetrievalConfig = keyof typeof RETRIEVAL_CONFIGS;
 
 export function isRetrievalConfig(name: string): name is RetrievalConfig {
   return Object.hasOwn(RETRIEVAL_CONFIGS, name);
+}
+
+export function nativeEmbedder(name: RetrievalConfig | undefined): string | undefined {
+  const variant: Variant | undefined = name && RETRIEVAL_CONFIGS[name];
+  return variant?.embedder;
 }
 
 /** Completes a sentence that begins with the key's name. */

@@ -2,10 +2,11 @@ import type { ApiName, ModelSettings } from "../../core/experiment.js";
 import { anthropic } from "./anthropic.js";
 import type { Api } from "./api.js";
 import { chat } from "./chat.js";
+import { embeddings } from "./embeddings.js";
 import { responses } from "./responses.js";
 
 const APIS: Record<ApiName, Api> = { chat, responses, anthropic };
 
-export function apiOf({ api }: Pick<ModelSettings, "api">): Api {
-  return APIS[api ?? "chat"];
+export function apiOf({ api, embeds }: Pick<ModelSettings, "api" | "embeds">): Api {
+  return embeds ? embeddings : APIS[api ?? "chat"];
 }

@@ -3,7 +3,8 @@ import { PlayAgain } from "../../core/endings.js";
 import { messageOf, SetupError } from "../../core/errors.js";
 import { HoldError } from "../../core/hold.js";
 import type { Outcome } from "../../core/outcome.js";
-import { type Recorder, withEpisode } from "../../episode/episode.js";
+import { DOCUMENTS_JOURNAL } from "../../episode/embeddings.js";
+import { type EpisodeSetting, journalledAsk, type Recorder, withEpisode } from "../../episode/episode.js";
 import { Journal, JournalMismatch, type Slot } from "../../episode/journal.js";
 import { wireForm } from "../../models/wire.js";
 import { partsFor } from "../../store/candidates.js";
@@ -44,7 +45,7 @@ async function play(store: Store, run: Run, benchmark: Benchmark, record: Episod
   const { nonce } = record.origin === null ? run : await getRun(store, record.origin);
   const { experiment } = run;
   const { signal } = new AbortController();
-  const setting = {
+  const setting: EpisodeSetting = {
     purpose: "replay",
     experiment,
     record,
@@ -53,7 +54,11 @@ async function play(store: Store, run: Run, benchmark: Benchmark, record: Episod
     restart,
     worlds: benchmark.worlds,
     signal,
-  } as const;
+    async inDocumentsJournal(use) {
+      const documents = await readJournal(store, record.origin ?? run.id, DOCUMENTS_JOURNAL);
+      return use(journalledAsk(new Journal(documents.steps), refusingRecorder(run)));
+    },
+  };
   const outcome = await withEpisode(setting, journal, refusingRecorder(run), (given) => {
     // That check would ask the live world whether it is still there.
     const episode = { ...given, beforeGoingOn: () => {} };

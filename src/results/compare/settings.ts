@@ -65,6 +65,7 @@ const MEASURES: Record<string, string> = {
   scripted: "use of scripted models",
   "models.simulator.model": "simulator",
   "models.judge.model": "judge",
+  "models.embedder.model": "embedder",
 };
 
 /** Sentences on how two scores differ: in how they were measured (`unlike`), and in the agent or its limits. */

@@ -29,13 +29,18 @@ function sealedCosts({ run, result }: RunView): Part {
 
 export function costSection(view: RunView): Section {
   const { usage, provenance, incidents, cost_usd, scripted } = view.result;
-  const roles = ROLES.filter((role) => usage[role].calls > 0).map((role) => [
-    html`${role} <small>${provenance.models[role]?.name}</small>`,
-    ...[usage[role].calls, usage[role].prompt_tokens, usage[role].completion_tokens].map(whole),
-    usage[role].cached_share === null ? "unknown" : percent(usage[role].cached_share),
-    dollars(usage[role].cache_saved_usd),
-    dollars(usage[role].cost_usd),
-  ]);
+  const roles = ROLES.flatMap((role) => {
+    const used = usage[role];
+    if (!used?.calls) return [];
+    const row = [
+      html`${role} <small>${provenance.models[role]?.name}</small>`,
+      ...[used.calls, used.prompt_tokens, used.completion_tokens].map(whole),
+      used.cached_share === null ? "unknown" : percent(used.cached_share),
+      dollars(used.cache_saved_usd),
+      dollars(used.cost_usd),
+    ];
+    return [row];
+  });
   const body = html`<p class="lead">${cost_usd === null ? "The total is unknown, since some calls had no price or no token count." : `${dollars(cost_usd)} in all.`}
     ${scripted && "The models were scripted, so these are not real charges."}
     ${incidents.unanswered_calls > 0 && `Not in these figures: ${count(incidents.unanswered_calls, "call")} with no answer, which may be billed too.`}</p>

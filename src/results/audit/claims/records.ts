@@ -2,6 +2,7 @@ import { digest } from "../../../core/digest.js";
 import { count } from "../../../core/figures.js";
 import { BASELINE, partsDigest } from "../../../core/optimiser.js";
 import { rulesOf } from "../../../core/rules.js";
+import { DOCUMENTS_JOURNAL } from "../../../episode/embeddings.js";
 import { proposalJournal } from "../../../search/trace.js";
 import { listRecordedJournals } from "../../../store/archive.js";
 import { listCandidates } from "../../../store/candidates.js";
@@ -164,7 +165,11 @@ export const recordsMatch: Claim = {
       if (!journals.has(id)) findings.fail(`episode ${id}: it is in history, but not in the archive`);
     }
     for (const journal of await listRecordedJournals(store)) {
-      if (!journals.has(journal))
+      if (journal === DOCUMENTS_JOURNAL)
+        findings.notes.add(
+          "Not checked: the documents' embeddings, which history does not pin. A replay uses them.",
+        );
+      else if (!journals.has(journal))
         findings.fail(`the records of ${journal} belong to no episode and no proposal`);
     }
     return `${count(done, "episode")}, ${count(proposals, "proposal")}`;
