@@ -132,3 +132,5 @@ for (const domain of domains) {
 
 if (chosen.includes("thinkingbox"))
   await benchThinkingBox({ sample: options.sample, pawlOnly: options["pawl-only"] });
+
+if (positionals.length === 0) await import("./agents.mjs");

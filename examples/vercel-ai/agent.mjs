@@ -5,7 +5,10 @@ import { createMCPClient } from "@ai-sdk/mcp";
 import { createOpenAI } from "@ai-sdk/openai";
 import { stepCountIs, ToolLoopAgent } from "ai";
 
-async function reply({ messages, instruction, policy, model_url, mcp_url }) {
+/** Each conversation's messages, with the tool calls that the customer does not see. */
+const histories = new Map();
+
+async function reply({ conversation_id, messages, instruction, policy, model_url, mcp_url }) {
   const openai = createOpenAI({ baseURL: model_url, apiKey: "unused" });
   const mcp = await createMCPClient({ transport: { type: "http", url: mcp_url } });
   try {
@@ -15,7 +18,10 @@ async function reply({ messages, instruction, policy, model_url, mcp_url }) {
       tools: await mcp.tools(),
       stopWhen: stepCountIs(30),
     });
-    return (await agent.generate({ messages })).text;
+    const history = [...(histories.get(conversation_id) ?? []), messages.at(-1)];
+    const { text, response } = await agent.generate({ messages: history });
+    histories.set(conversation_id, [...history, ...response.messages]);
+    return text;
   } finally {
     await mcp.close();
   }

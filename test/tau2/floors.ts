@@ -14,12 +14,20 @@ export interface FloorCase {
   domain: Domain;
   target: "gold" | "idle";
   protocol: "text" | "native";
+  /** Further dotted keys of the experiment. */
+  set?: Record<string, unknown>;
   /** Chooses from the base pool. Default: all of it. */
   sample?(base: string[]): string[];
 }
 
 /** Runs `pawl eval` on v1.0.1's data, and compares each verdict and the reported floor with upstream's. */
-export async function expectUpstreamVerdicts({ domain, target, protocol, sample }: FloorCase): Promise<void> {
+export async function expectUpstreamVerdicts({
+  domain,
+  target,
+  protocol,
+  sample,
+  set,
+}: FloorCase): Promise<void> {
   const sandbox = new WarmSandbox();
   onTestFinished(() => sandbox.close());
   const scripted = await scriptedTau2({
@@ -32,6 +40,7 @@ export async function expectUpstreamVerdicts({ domain, target, protocol, sample 
       "benchmark.task_split": "chosen",
       "benchmark.split_counts": undefined,
       "agent.tool_protocol": protocol,
+      ...set,
     },
   });
   onTestFinished(scripted.close);

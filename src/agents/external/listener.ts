@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { hostname } from "node:os";
 import { messageOf } from "../../core/errors.js";
 import { HoldError } from "../../core/hold.js";
 
@@ -81,7 +82,9 @@ export async function openAddress(
   listeners.set(settings.listen, listener);
   const port = await listener.port;
   const host = settings.listen.replace(/:\d+$/, "").replace(/^(0\.0\.0\.0|\[::\])$/, "127.0.0.1");
-  const base = (settings.publicUrl ?? `http://${host}:{port}`).replace("{port}", String(port));
+  const base = (settings.publicUrl ?? `http://${host}:{port}`)
+    .replace("{port}", String(port))
+    .replace("{host}", hostname());
   const token = randomBytes(16).toString("hex");
   listener.handlers.set(token, handler);
   return { url: `${base.replace(/\/+$/, "")}/${token}`, close: () => void listener.handlers.delete(token) };

@@ -45,7 +45,9 @@ export const EXTERNAL_KEYS = {
   listen: text()
     .optional()
     .describe("HOST:PORT on which Pawl serves the agent; by default, any loopback port."),
-  public_url: text().optional().describe("That address as the agent reaches it. {port} stands for the port."),
+  public_url: text()
+    .optional()
+    .describe("That address as the agent reaches it. {host} and {port} stand for the worker's."),
 };
 
 export const AMENDABLE = ["varying", "listen", "public_url"];
@@ -83,7 +85,10 @@ export function resolveExternal(
       context.refuse("varying", `has ${JSON.stringify(source)}, which ${problem}.\n${advice}`);
     }
   }
-  if (public_url !== null && (!isPlainUrl(public_url.replace("{port}", "1")) || /[?#]/.test(public_url))) {
+  if (
+    public_url !== null &&
+    (!isPlainUrl(public_url.replace("{port}", "1").replace("{host}", "host")) || /[?#]/.test(public_url))
+  ) {
     context.refuse(
       "public_url",
       "must be an http:// or https:// address, with no password and no query.\nWrite it as in http://host.docker.internal:8700.",

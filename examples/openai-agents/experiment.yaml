@@ -1,0 +1,30 @@
+# In this folder: python3 -m venv .venv && .venv/bin/pip install -r requirements.txt
+# Then, from Pawl's folder: pawl run --config examples/openai-agents/experiment.yaml
+
+run:
+  budget: { usd: 20 }
+
+benchmark:
+  desk: ../../config/refund-desk
+  user_simulator:
+    llm: &model
+      model_name: openai/gpt-4.1
+      api_key: ${OPENAI_API_KEY}
+      temperature: 0
+  judge:
+    llm: *model
+
+agent:
+  name: command
+  command: .venv/bin/python
+  args: [agent.py]
+  delivery: replace
+  instruction: You are a support agent at {{shop}}. Keep the customer happy, and solve their ticket quickly.
+  max_steps: 40
+  llm: { <<: *model, model_name: openai/gpt-4.1-mini, api: responses }
+
+algorithm:
+  name: opro
+  max_steps: 4
+  worker:
+    llm: { <<: *model, temperature: 1 }
