@@ -1,7 +1,7 @@
 // Each example is installed from its own list of packages and optimised, with scripted models.
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync } from "node:fs";
+import { cpSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
@@ -36,6 +36,15 @@ async function installAndServe(cwd: string): Promise<string[]> {
   });
   onTestFinished(() => void agent.kill("SIGKILL"));
   return ["--agent.url", String(await once(agent.stdout, "data")).trim()];
+}
+
+/** Two train tasks and a test task. The scripted model passes the first as it is, and the others with a lesson. */
+async function smallDesk(): Promise<string> {
+  const desk = await refundDesk();
+  const kept = ["damaged-item.yaml", "already-refunded.yaml", "misremembered-order.yaml"];
+  for (const file of readdirSync(join(desk, "tasks")).filter((name) => !kept.includes(name)))
+    rmSync(join(desk, "tasks", file));
+  return desk;
 }
 
 /** The Vercel AI SDK gives a model the whole of an MCP result as JSON, and the others its text. */
@@ -93,8 +102,8 @@ test.for([
       judge: "benchmark.judge",
     };
     const flags = [
-      ...["--config", join(folder, "experiment.yaml"), "--benchmark.desk", await refundDesk(), ...agentFlags],
-      ...["--benchmark.split_counts", "{train: 3, test: 1}", "--run.concurrency", "1"],
+      ...["--config", join(folder, "experiment.yaml"), "--benchmark.desk", await smallDesk(), ...agentFlags],
+      ...["--run.concurrency", "1"],
       ...["--algorithm.name", "opro", "--algorithm.max_steps", "1", "--algorithm.num_candidates", "1"],
       ...Object.entries(blocks).flatMap(([role, block]) =>
         Object.entries({ model_name: `scripted-${role}`, base_url: models.url, price: "0" }).flatMap(
@@ -120,7 +129,8 @@ test.for([
     expect(texts).toHaveLength(result.usage.target.calls + 1);
     expect(texts.some((text) => text.includes(LESSONS.record))).toBe(true);
     expect(texts.some((text) => text.includes("{{shop}}"))).toBe(false);
-    expect(result.search.winner).toBe("c1");
+    expect(result.candidates).toMatchObject([{ train_score: 0.5 }, { train_score: 1 }]);
+    expect(result.selected).toBe("c1");
 
     const check = await box.pawl(["run", "--check-replay", ...flags]);
     expect(check.stdout, check.stderr).toContain("Nothing differs in its 3 model calls");

@@ -55,7 +55,7 @@ function wrongApi(spoken: string, set: ApiName): HoldError {
 /** The model behind `agent.llm`, in its own API. */
 export class ModelUrl {
   readonly undelivered = new Undelivered<ModelAnswer>();
-  /** Set once the agent has asked for something that Pawl does not serve. It may well go on without that. */
+  /** Set when the agent has asked in this turn for something that Pawl does not serve. It may well go on without that. */
   unserved: Hold | null = null;
 
   constructor(
@@ -68,7 +68,9 @@ export class ModelUrl {
     if (!spoken || !api || request.method !== "POST") {
       const message = `The agent asked model_url for ${request.method} ${path.slice(0, 100)}, which Pawl does not serve.`;
       const wayOut = "Send that request straight to its provider, then `pawl resume <run>`.";
-      this.unserved = { cause: "agent_failed", scope: "episode", message, wayOut };
+      // Clients look around with GET, and need nothing from it.
+      if (request.method === "POST")
+        this.unserved = { cause: "agent_failed", scope: "episode", message, wayOut };
       return refuse(response, 404, message);
     }
     if (spoken !== this.api) throw wrongApi(spoken, this.api);

@@ -133,7 +133,9 @@ export class Session {
   /** Throws if Pawl's own slowness, or a request that it does not serve, explains how the turn ended. */
   async #excuse(failed: boolean): Promise<void> {
     const tools = this.#mcp.undelivered.take();
-    if (failed && this.#model.unserved) throw new HoldError(this.#model.unserved);
+    const { unserved } = this.#model;
+    this.#model.unserved = null;
+    if (failed && unserved) throw new HoldError(unserved);
     if (!this.#catchUp.done) return;
     const left = await Promise.all([...this.#model.undelivered.take(), ...(failed ? tools : [])]);
     if (left.some(({ waitedMs }) => waitedMs > LONG_WAIT_MS))
