@@ -51,7 +51,7 @@ const forms = {
   "anthropic.json": `\ufeff{"system": "Be kind.", "tools": [{"name": "get"}], "messages": [${JSON.stringify(asked)},
     {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "get", "input": ${GIVEN}}]},
     {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "content": [{"type": "text", "text": "found"}]}]}]}\n`,
-  "turns.csv": `Session ID;Speaker;Message;Tool;Arguments\r\n7;Customer;Hi;;\r\n;;;;\r\n7;agent;found;get;${GIVEN}\r\n`,
+  "turns.csv": `Chats, May\nSession ID;Speaker;Message;Tool;Arguments\r\n7;Customer;Hi;;\r\n;;;;\r\n7;agent;found;get;${GIVEN}\r\n`,
 };
 
 test.each(Object.entries(forms))("%s is read, with every digit", async (name, text) => {
@@ -110,8 +110,11 @@ test("a log that cannot be used is named by its line, and the others are read", 
     expect.stringMatching(/^5 This row has more cells/),
   ]);
   expect(await problems("a.csv", "who,what\nuser,Hi\n")).toEqual([
-    expect.stringMatching(/^1 The first row must name/),
+    expect.stringMatching(/^1 A row of headings must name/),
   ]);
+  expect(
+    await problems("a.csv", 'id,role,text\n1,user,a\n1,agent,b\n2,user,c\n2,agent,d\n2,user,"e\n'),
+  ).toEqual(["2 ok", expect.stringMatching(/^4 A quote is not closed/)]);
   expect(await problems("a.json", "")).toHaveLength(1);
 });
 

@@ -16,15 +16,23 @@ const HEADINGS = {
   tool: ["tool", "toolname"],
   arguments: ["arguments", "toolarguments"],
 };
-const NO_HEADER = "The first row must name the columns conversation_id, role and text, in UTF-8.";
+const ROLE = `[ "]*(?:${HEADINGS.role.join("|")})[ "]*`;
+const ROLE_HEADING = new RegExp(`([,;\t])${ROLE}[,;\t\r\n]|^${ROLE}([,;\t])`, "im");
+const NO_HEADER = "A row of headings must name the columns conversation_id, role and text, in UTF-8.";
 
 async function* rowsOf(text: Text): AsyncGenerator<Row> {
   let delimiter = ",";
   for await (const chunk of text()) {
-    delimiter = /[,;\t]/.exec(chunk)?.[0] ?? delimiter;
+    delimiter = ROLE_HEADING.exec(chunk)?.slice(1).find(Boolean) ?? delimiter;
     break;
   }
-  const options = { delimiter, relax_column_count: true, relax_quotes: true, max_record_size: 2 ** 23 };
+  const options = {
+    delimiter,
+    record_delimiter: ["\r\n", "\n", "\r"],
+    relax_column_count: true,
+    relax_quotes: true,
+    max_record_size: 2 ** 23,
+  };
   const records: AsyncIterable<string[]> = pipeline(Readable.from(text()), parse(options), () => {});
   let headings: string[] | undefined;
   let next = 1;
@@ -35,8 +43,7 @@ async function* rowsOf(text: Text): AsyncGenerator<Row> {
     const known = headings ?? record.map((cell) => cell.toLowerCase().replace(/[^a-z]/g, ""));
     const at = (column: Column) =>
       known.indexOf(HEADINGS[column].find((name) => known.includes(name)) ?? "?");
-    if (Math.min(at("id"), at("role"), at("text")) < 0)
-      throw new CsvError("CSV_INVALID_COLUMN_DEFINITION", NO_HEADER);
+    if (Math.min(at("id"), at("role"), at("text")) < 0) continue;
     const cell = (column: Column): string => record[at(column)]?.trim() ?? "";
     const fits = record.slice(known.length).every((extra) => extra.trim() === "");
     if (headings)
@@ -51,6 +58,7 @@ async function* rowsOf(text: Text): AsyncGenerator<Row> {
       };
     headings = known;
   }
+  if (!headings) throw new CsvError("CSV_INVALID_COLUMN_DEFINITION", NO_HEADER);
 }
 
 /** A row with a tool is a whole call, whose text is its result. */
@@ -67,7 +75,7 @@ function recordOf(rows: Row[]): LogRecord {
   if (!broken) return { line: rows[0]?.line ?? 1, value: rows.flatMap(messagesOf) };
   const problem = broken.fits
     ? "This row has no conversation id."
-    : "This row has more cells than the first. Put its text in quotes.";
+    : "This row has more cells than there are headings. Put its text in quotes.";
   return { line: broken.line, problem };
 }
 
@@ -78,10 +86,16 @@ function recordOf(rows: Row[]): LogRecord {
 export async function* csvRecords(text: Text): AsyncGenerator<LogRecord> {
   const lastLines = new Map<string, number>();
   const open = new Map<string, Row[]>();
+  let lastId = "";
   try {
-    for await (const { id, line } of rowsOf(text)) lastLines.set(id, line);
+    for await (const { id, line } of rowsOf(text)) {
+      lastLines.set(id, line);
+      lastId = id;
+    }
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
+    // The conversation at the break may be incomplete.
+    lastLines.delete(lastId);
   }
   let line = 0;
   try {
@@ -98,6 +112,9 @@ export async function* csvRecords(text: Text): AsyncGenerator<LogRecord> {
     if (!(error instanceof CsvError)) throw error;
     // The parser's own message quotes the log.
     const broken = "A quote is not closed, or a row is over 8 MiB. The rest of the file is not read.";
-    yield { line: line + 1, problem: error.message === NO_HEADER ? NO_HEADER : broken };
+    yield {
+      line: open.get(lastId)?.[0]?.line ?? line + 1,
+      problem: error.message === NO_HEADER ? NO_HEADER : broken,
+    };
   }
 }
