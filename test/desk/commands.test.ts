@@ -148,7 +148,7 @@ test("a second run writes nothing to a shared world that is in use, and goes on 
 
   expect(await box.pawl(args.map((arg) => (arg === "r1" ? "r2" : arg)))).toMatchObject({
     status: 1,
-    stderr: expect.stringMatching(/The run r1 is at work.*\n.*pawl resume r2/),
+    stderr: expect.stringMatching(/The run r1 is running.*\n.*pawl resume r2/),
   });
   expect(server.calls.at(-1)).toBe("issue_voucher");
   letItLand?.();

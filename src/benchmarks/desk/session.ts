@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   Client,
   ProtocolError,
@@ -67,8 +68,10 @@ export class Session {
 
   async close(): Promise<void> {
     if (this.transport instanceof StreamableHTTPClientTransport) {
-      const timeout = new Promise((resolve) => setTimeout(resolve, 1_000).unref());
-      await Promise.race([this.transport.terminateSession().catch(() => {}), timeout]);
+      const ended = new AbortController();
+      const late = sleep(1_000, null, { signal: ended.signal });
+      await Promise.race([this.transport.terminateSession().catch(() => {}), late]);
+      ended.abort();
     }
     await this.transport.close();
   }
