@@ -16,7 +16,7 @@ const MOST_EPISODES = 60;
 function optimise(text: string): string {
   const topics = [...new Set(text.match(/refunds|parcels|greetings/g))].sort();
   const rules = topics.map((topic) => `Take care with ${topic}.`);
-  if (text.includes('"edits"'))
+  if (text.includes(String.raw`\"edits\"`))
     return JSON.stringify({ edits: rules.map((rule) => ({ op: "add", text: rule })) });
   return text.includes("<INS>") ? `<INS>${rules.join(" ")}</INS>` : `\`\`\`\n${rules.join(" ")}\n\`\`\``;
 }

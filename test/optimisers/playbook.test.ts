@@ -26,7 +26,7 @@ describe("a search", () => {
     );
     expect([stop, report.rejected, report.given_up]).toEqual(["nothing_to_fix", [], []]);
     const [refunds] = report.rules;
-    // It mends 6 of 20 tasks. An estimate from a few trials is shrunk towards nothing.
+    // It fixes 6 of 20 tasks. An estimate from a few trials is shrunk towards nothing.
     expect(refunds?.effect).toBeGreaterThan(0.18);
     expect(refunds?.effect).toBeLessThan(0.3);
     expect(refunds?.helped.length).toBeGreaterThanOrEqual(4);

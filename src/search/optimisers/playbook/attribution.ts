@@ -52,7 +52,7 @@ export function attribute(
         const weight = upOdds * moves.up.ratio + downOdds * moves.down.ratio;
         return { id: edit.id, live: !edit.rejection, had, lacked, moves, odds: upOdds + downOdds, weight };
       })
-      // A rule that has yet to play a task may still mend it, if the task is still as it was.
+      // A rule that has yet to play a task may still fix it, if the task is still as it was.
       .filter(({ live, had, lacked }) => lacked.length > 0 && (had.length > 0 || (isCurrent && live)));
     const odds = 1 + sum(options.map((option) => option.odds));
     const weight = 1 + sum(options.map((option) => option.weight));

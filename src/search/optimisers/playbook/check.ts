@@ -55,7 +55,7 @@ function pairOf(round: Round, task: string, varied: readonly Edit[], left: reado
   }));
 }
 
-/** Where one of several rules may have broken a task, or one of `doubted` mended it, plays it with each half of them. */
+/** Where one of several rules may have broken a task, or one of `doubted` fixed it, plays it with each half of them. */
 export async function traceChanges(
   round: Round,
   known: Assessment,

@@ -1,4 +1,4 @@
-// Which failures to ask about. Those that look alike probably share a cause, and one rule that mends several is
+// Which failures to ask about. Those that look alike probably share a cause, and one rule that fixes several is
 // worth the most.
 import { sum } from "../../../core/mean.js";
 import { passed } from "../../../core/outcome.js";
@@ -10,7 +10,7 @@ import { playPlaybook, type Round } from "./trials.js";
 
 /** A failure this like a group's first waits for that group's edits, and is not diagnosed beside it. */
 const SAME_CAUSE = 0.5;
-/** Each request that did not mend a task makes it less likely that the next will. */
+/** Each request that did not fix a task makes it less likely that the next will. */
 const FADING = 0.6;
 /** The most episodes of each kind that are read to form groups. */
 const MOST_READ = { failures: 80, successes: 30 };
@@ -80,7 +80,7 @@ function group(
 }
 
 /**
- * Up to `width` groups of failures that are worth a request. A rule added since may have mended a task, so those
+ * Up to `width` groups of failures that are worth a request. A rule added since may have fixed a task, so those
  * that come up are played again first, and the rest wait until they do.
  */
 export async function chooseGroups(

@@ -37,7 +37,7 @@ export interface RuleReport extends EditReport {
   /** The estimated change in the train score that it brings, from 0 to 1, and the standard deviation of that. */
   effect: number;
   deviation: number;
-  /** The train tasks that it more likely than not mended, and broke. */
+  /** The train tasks that it more likely than not fixed, and broke. */
   helped: string[];
   harmed: string[];
   /** Every later episode that had it, on other tasks than those that prompted it. */
