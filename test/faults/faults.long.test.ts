@@ -19,7 +19,7 @@ if (unknown !== undefined) {
 }
 const runs = all.filter((run) => wanted?.some((name) => isNamed(run, name)) ?? true);
 // Two at a time: the runs that start processes again and again, beside those that mostly wait.
-const lanes = { restarting: ["kills", "disk"], waiting: ["suspensions", "endpoint", "engine"] };
+const lanes = { restarting: ["kills", "disk"], waiting: ["suspensions", "endpoint", "engine", "variants"] };
 
 describe.skipIf(process.platform !== "linux")(`the fault suite, with seed ${SEED}`, () => {
   const tally = new Tally();
@@ -38,7 +38,8 @@ describe.skipIf(process.platform !== "linux")(`the fault suite, with seed ${SEED
           concurrent: false,
           timeout: RUN_MS,
         }, async () => {
-          expect((await runScenario(run, undisturbed, tally)).hits).not.toEqual([]);
+          const expected = run.variant ? await runUndisturbed(run.variant) : undisturbed;
+          expect((await runScenario(run, expected, tally)).hits).not.toEqual([]);
         });
       }
     });

@@ -6,10 +6,10 @@ import {
   type ScriptedReply,
   startEndpoint,
 } from "../../src/cli/demo/endpoint.js";
-import { digest } from "../../src/core/digest.js";
 import { codeOf } from "../../src/core/errors.js";
 import type { Ledger } from "./ledger.js";
 import type { StoredStep } from "./store-view.js";
+import { digestOf, type Variant } from "./variants.js";
 
 export type Reply = ScriptedReply | RawReply;
 
@@ -37,6 +37,7 @@ export class Gate {
   constructor(
     readonly script: Script,
     readonly ledger: Ledger,
+    readonly variant?: Variant,
   ) {}
 
   get url(): string {
@@ -89,7 +90,7 @@ export class Gate {
   #receive(request: Parameters<Script>[0]): Promise<Reply> {
     const sender = request.headers.authorization?.replace("Bearer ", "") ?? "";
     if (!this.firstCalls.has(sender)) this.firstCalls.set(sender, performance.now());
-    const hash = digest(request.text);
+    const hash = digestOf(request, this.variant);
     const steps = this.ledger.receive(hash);
     return new Promise((resolve) => {
       const answer = (given?: Reply): void => {

@@ -29,6 +29,7 @@ import {
   stopInWrite,
   takeOver,
 } from "./suspensions.js";
+import type { Variant } from "./variants.js";
 
 type Run = Omit<FaultScenario, "seed">;
 
@@ -61,9 +62,32 @@ function kills(turn: number): Run {
 
 const BAD_ANSWERS = [flaky, cutBodies, resetSockets, cutBodies];
 
+const VARIANTS: Variant[] = [
+  { optimiser: "playbook", target: "miniagent" },
+  { optimiser: "gepa", target: "http" },
+  { optimiser: "playbook", target: "command" },
+];
+
+function mixed(variant: Variant, turn: number): Run {
+  const faults = [
+    kill.cli,
+    kill.all,
+    kill.bridge,
+    kill.node,
+    ctrlC,
+    kill.server,
+    kill.cli,
+    flaky,
+    cutBodies,
+    outage(2),
+  ];
+  return { variant, faults: [...deal(faults, turn), [kill.cli, "freezing"]] };
+}
+
 /** The whole suite: its parts, and the runs of each. */
 export const PARTS: Record<string, Run[]> = {
   kills: [0, 1, 2, 3, 4, 5, 6].map(kills),
+  variants: VARIANTS.map(mixed),
   suspensions: [
     { faults: deal([takeOver, clockSetBack, takeOver, kill.cli, stopInWrite, clockSetBack]) },
     { host: "worker", faults: deal([takeOver, takeOver, stopInWrite, clockSetBack, kill.worker], 1) },

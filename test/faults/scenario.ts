@@ -47,8 +47,8 @@ function recordOf({ store, output }: TestRun, result: Result): Undisturbed {
   };
 }
 
-export async function runUndisturbed(): Promise<Undisturbed> {
-  const run = new TestRun({}, [], seeded(0));
+export async function runUndisturbed(variant?: Setting["variant"]): Promise<Undisturbed> {
+  const run = new TestRun({ variant }, [], seeded(0));
   try {
     await run.begin();
     const record = recordOf(run, await run.finish());

@@ -48,9 +48,10 @@ export class StoreView {
     }
   }
 
-  /** The steps of each journal since its last restart, in the order they were stored. */
+  /** The steps of each journal since its last restart, numbered in the order they were stored. */
   steps(): StoredStep[] {
-    return this.rows(`select s.journal, s.number, s.kind, s.reply, s.request_digest as digest,
+    return this.rows(`select s.journal, s.kind, s.reply, s.request_digest as digest,
+        row_number() over (partition by s.journal order by s.rowid) - 1 as number,
         coalesce(e.phase = 'sealed', 0) as sealed
       from steps s join journals j on j.id = s.journal and j.restart = s.restart
       left join episodes e on e.id = s.journal order by s.rowid`);

@@ -10,6 +10,7 @@ import { Gate } from "./gate.js";
 import { Ledger } from "./ledger.js";
 import { judgeEveryTask, stage } from "./staging.js";
 import { type StoredStep, StoreView } from "./store-view.js";
+import { keysOf, type Variant } from "./variants.js";
 
 export const RUN = "r";
 export const ROUNDS = 2;
@@ -26,6 +27,7 @@ export type Part = keyof typeof COMMANDS;
 export interface Setting {
   /** `worker` leaves the run to `pawl worker`. Default: `pawl run` and `pawl resume` do the work. */
   host?: "worker";
+  variant?: Variant;
   /** Dotted keys laid over the experiment. */
   set?: Record<string, unknown>;
   env?: Record<string, string>;
@@ -61,6 +63,7 @@ export class TestRun {
   }
 
   async begin(): Promise<void> {
+    const { variant } = this.setting;
     const scripted = await scriptedTau2({
       folder: this.sandbox.folder,
       ...(V101_DATA && { data: V101_DATA }),
@@ -69,12 +72,13 @@ export class TestRun {
         "run.output_dir": join(this.output, ".."),
         "benchmark.split_counts": { train: 4, dev: 0, test: 4 },
         "algorithm.max_steps": ROUNDS,
+        ...(variant && (await keysOf(variant, this.cleanUps))),
         ...this.setting.set,
       },
     });
     await scripted.close();
     judgeEveryTask(scripted.dataPath);
-    this.gate = new Gate(tau2Script(loadCases(scripted.dataPath)), this.ledger);
+    this.gate = new Gate(tau2Script(loadCases(scripted.dataPath)), this.ledger, variant);
     await this.gate.listen();
     const run = ["run", "--config", scripted.config, "--run-id", RUN, "--json"];
     if (this.setting.host !== "worker") return void this.hosts.push(this.start(run));

@@ -15,7 +15,7 @@ export const { reply, connect, promptOf } = plainAgent;
 /** Gives the answer, or writes the response itself and gives nothing. */
 export type Handler = (turn: TurnRequest, response: ServerResponse, request: IncomingMessage) => unknown;
 
-export async function serveAgent(handler: Handler = (turn) => reply(turn)) {
+export async function listenAgent(handler: Handler = (turn) => reply(turn)) {
   const turns: TurnRequest[] = [];
   const server = createServer(async (request, response) => {
     try {
@@ -28,9 +28,16 @@ export async function serveAgent(handler: Handler = (turn) => reply(turn)) {
     }
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  const close = () => void server.close().closeAllConnections();
   const { port } = server.address() as AddressInfo;
-  return { url: `http://127.0.0.1:${port}/chat`, port, server, turns };
+  return { url: `http://127.0.0.1:${port}/chat`, port, server, turns, close };
+}
+
+/** An agent that is served until the test ends. */
+export async function serveAgent(handler?: Handler) {
+  const served = await listenAgent(handler);
+  onTestFinished(served.close);
+  return served;
 }
 
 interface Options {
