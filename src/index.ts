@@ -1,5 +1,8 @@
 // The package's public API. What is not listed here may change in any release.
 
+export type { MiniagentSettings } from "./agents/builtin/miniagent.js";
+export type { CommandSettings } from "./agents/external/command.js";
+export type { HttpSettings } from "./agents/external/http.js";
 export type { DeskSource } from "./benchmarks/desk/kind.js";
 export type { ModuleSource } from "./benchmarks/module/kind.js";
 export type { Tau2Source } from "./benchmarks/tau2/kind.js";

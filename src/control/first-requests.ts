@@ -32,7 +32,7 @@ export async function firstRequests(
     seed: 0,
   };
   // An agent with a loop of its own writes its own prompt, and calls tools natively.
-  const agent = Object.assign({ toolProtocol: "native", placeholders: {} } as const, experiment.agent);
+  const agent = Object.assign({ placeholders: {} }, experiment.agent);
   const episode = { parts: baseline, baseline, taskId: task ?? "", experiment };
   const instruction = instructionFor(episode, agent.placeholders, scene);
   return {

@@ -24,7 +24,7 @@ export interface Survey {
   pool: TaskInfo[];
   /** The whole native test set, in the pool or not. */
   nativeTest: string[];
-  /** What keeps a test from being official whatever its split, each with what would mend it. */
+  /** What keeps a test from being official whatever its split, each with what would fix it. */
   unofficial: string[];
   /** Lines for the plan, such as the engine, the data's folder and the live write tools. */
   notes: string[];
@@ -77,7 +77,7 @@ export interface LiveWrite {
   idempotent: boolean;
   /** Waits out an outage of the service, which would otherwise use up a write's repeats. */
   reachable?(): Promise<void>;
-  /** Finds this very write and gives its result; null when it has not landed. */
+  /** Finds this very write and gives its result; null when it has not been applied. */
   lookUp?: { find(key: string): Promise<string | null>; settleSeconds: number };
   /** Turns what a person says the tool answered into a result like `send`'s. */
   stated(text: string): string;

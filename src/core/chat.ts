@@ -96,7 +96,7 @@ export interface Estimate {
 
 /** The caller's part in one call. An error thrown here ends the call and passes through unchanged. */
 export interface CallHooks {
-  /** Ends any wait with the signal's reason. A request in flight is left to land. */
+  /** Ends any wait with the signal's reason. A request in flight is left to finish. */
   signal: AbortSignal;
   /** Runs just before each send. */
   reserve(estimate: Estimate): Promise<void>;

@@ -11,7 +11,7 @@ type Budget = Experiment["run"]["budget"];
 const LOOK_MS = 25;
 
 /** How many of each worker's calls have been reserved, and how many of those are no longer in flight. */
-const tallies = new Map<string, { reserved: number; landed: number }>();
+const tallies = new Map<string, { reserved: number; finished: number }>();
 
 /** The limit that `amount` has reached, if any. */
 export function limitReached(budget: Budget, amount: Estimate): keyof Budget | null {
@@ -35,16 +35,16 @@ function budgetHold(budget: Budget, limit: keyof Budget, { winner }: Run): Hold 
 
 /**
  * Reserves a call, or throws the budget's hold. Call the returned function once the call is settled or has failed.
- * Calls in flight may cost less than their estimates, so the budget is spent only once they have landed.
+ * Calls in flight may cost less than their estimates, so the budget is spent only once they have finished.
  */
 export async function reserveCall(attempt: Attempt, role: Role, estimate: Estimate): Promise<() => void> {
   const { context, claim } = attempt;
-  const tally = tallies.get(context.worker) ?? { reserved: 0, landed: 0 };
+  const tally = tallies.get(context.worker) ?? { reserved: 0, finished: 0 };
   tallies.set(context.worker, tally);
   for (;;) {
     const { budget } = (await attempt.query(() => context.settings())).run.experiment.run;
     await attempt.checkIn();
-    const { landed } = tally;
+    const { finished } = tally;
     const limit = await attempt.query(async (store) => {
       if (budget.usd === null && budget.tokens === null) {
         await addUsage(store, claim.runId, role, reservation(estimate));
@@ -53,17 +53,17 @@ export async function reserveCall(attempt: Attempt, role: Role, estimate: Estima
       return reserveUnless(store, claim.runId, role, estimate, (soFar) => limitReached(budget, soFar));
     });
     if (limit === null) break;
-    if (tally.reserved === landed) {
+    if (tally.reserved === finished) {
       throw new HoldError(
         budgetHold(budget, limit, await attempt.query((store) => getRun(store, claim.runId))),
       );
     }
-    while (tally.landed === landed) await sleepAwake(LOOK_MS, context.signal);
+    while (tally.finished === finished) await sleepAwake(LOOK_MS, context.signal);
   }
   tally.reserved++;
   let inFlight = true;
   return () => {
-    tally.landed += Number(inFlight);
+    tally.finished += Number(inFlight);
     inFlight = false;
   };
 }

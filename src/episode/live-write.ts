@@ -44,7 +44,7 @@ function unknownWrite({ write, key }: Intent, send: Send, why: string): HoldErro
   });
 }
 
-/** The write's result if it landed; null once it is certain that it did not, and no longer can. */
+/** The write's result if it was applied; null once it is certain that it was not, and no longer can be. */
 async function lookUp(attempt: Attempt, intent: Intent, send: Send): Promise<string | null> {
   const how = intent.write.lookUp;
   if (!how) throw unknownWrite(intent, send, "The tool has no look-up, so Pawl cannot tell.");

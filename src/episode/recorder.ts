@@ -55,13 +55,13 @@ export function createRecorder(
   ) {
     earlierSend(slot);
     let reserved: Estimate = { tokens: 0, usd: 0 };
-    let land = (): void => {};
+    let release = (): void => {};
     try {
       const { answer, ms } = await send({
         signal: attempt.context.signal,
         async reserve(estimate) {
-          land();
-          land = await reserveCall(attempt, role, estimate);
+          release();
+          release = await reserveCall(attempt, role, estimate);
           reserved = estimate;
         },
         async refund() {
@@ -69,7 +69,7 @@ export function createRecorder(
           reserved = { tokens: 0, usd: 0 };
         },
         retrying(cause) {
-          land();
+          release();
           return attempt.noteRetry(cause);
         },
         changed: (change) =>
@@ -80,7 +80,7 @@ export function createRecorder(
         addUsage(store, runId, role, settlement(reserved, answer)),
       );
     } finally {
-      land();
+      release();
     }
   }
 

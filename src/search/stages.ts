@@ -21,9 +21,9 @@ export async function advance(
   store: Store,
   run: Run,
   round: number,
-  goOn?: Parameters<typeof traceRound>[3],
+  shouldContinue?: Parameters<typeof traceRound>[3],
 ): Promise<Trace> {
-  const trace = await traceRound(store, run, { round, state: await readState(store, run) }, goOn);
+  const trace = await traceRound(store, run, { round, state: await readState(store, run) }, shouldContinue);
   for (const candidate of trace.kept) await addCandidate(store, run.id, candidate);
   for (const [slot, outcome] of trace.settled) await settleProposal(store, run.id, { round, slot }, outcome);
   return trace;

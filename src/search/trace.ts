@@ -47,12 +47,12 @@ export function proposalJournal({ round, slot }: ProposalSlot): string {
   return `propose.${round}.${slot}`;
 }
 
-/** Runs a round as far as the store can answer it. `goOn` sees each step first, and can stop there. */
+/** Runs a round as far as the store can answer it. `shouldContinue` sees each step first, and can stop there. */
 export async function traceRound(
   store: Store,
   run: Run,
   { round, state }: { round: number; state: unknown },
-  goOn: (step: Step, steps: readonly Step[]) => boolean | Promise<boolean> = () => true,
+  shouldContinue: (step: Step, steps: readonly Step[]) => boolean | Promise<boolean> = () => true,
 ): Promise<Trace> {
   const record = await readRecord(store, run, round);
   const trace: Trace = { steps: [], kept: [], settled: new Map(), state: undefined };
@@ -63,7 +63,7 @@ export async function traceRound(
 
   async function take(step: Step): Promise<void> {
     trace.steps.push(step);
-    if (!(await goOn(step, trace.steps))) throw new Unfinished();
+    if (!(await shouldContinue(step, trace.steps))) throw new Unfinished();
   }
 
   /** The trials by their episodes' ids, and the rows of those that have been listed. */

@@ -21,7 +21,7 @@ export async function evolution(input: EvolutionInput): Promise<{ winner: string
   const move = await holds.clear(() => activities.nextMove(runId));
   if (move.kind === "round") {
     await playRound(runId, move, holds);
-    return holds.goOn();
+    return holds.startNewHistory();
   }
 
   const finals = await activities.listFinals(runId);

@@ -17,7 +17,7 @@ export interface Holds {
   /** Does `work` again after each hold that a person lifts, until it meets none. */
   clear<T extends { kind: string }>(work: () => Promise<T | Held>): Promise<T>;
   /** Continues as new, once no decision is being carried out. */
-  goOn(): Promise<never>;
+  startNewHistory(): Promise<never>;
 }
 
 /** Takes people's decisions for `evolution`, the only workflow that waits. */
@@ -28,7 +28,7 @@ export function takeDecisions({ runId, decisions }: EvolutionInput): Holds {
     return receipt;
   });
 
-  async function goOn(): Promise<never> {
+  async function startNewHistory(): Promise<never> {
     await condition(allHandlersFinished);
     return continueAsNew<(input: EvolutionInput) => Promise<never>>({ runId, decisions });
   }
@@ -41,9 +41,9 @@ export function takeDecisions({ runId, decisions }: EvolutionInput): Holds {
       const stored = await activities.announceHold(runId, result.hold, before);
       decisions = Math.max(decisions, stored);
       await condition(() => decisions > before);
-      if (workflowInfo().historyLength > LONG_HISTORY) return goOn();
+      if (workflowInfo().historyLength > LONG_HISTORY) return startNewHistory();
     }
   }
 
-  return { clear, goOn };
+  return { clear, startNewHistory };
 }

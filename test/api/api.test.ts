@@ -23,7 +23,7 @@ test("the example optimises on its own benchmark, and its process ends by itself
   expect(existsSync(join(box.folder, "runs", run_id, "report.html"))).toBe(true);
 });
 
-test("an aborted run lets its calls land, and the command line goes on with it", async () => {
+test("an aborted run lets its calls finish, and the command line goes on with it", async () => {
   const q = await quizHere();
   const { hook, open } = gate(q.requests, 5);
   q.hook = hook;

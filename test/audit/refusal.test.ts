@@ -9,7 +9,7 @@ import tar from "tar-stream";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { digest } from "../../src/core/digest.js";
 import { InputError } from "../../src/core/errors.js";
-import { MOST_FILE_BYTES } from "../../src/results/audit/format.js";
+import { FORMAT, MOST_FILE_BYTES } from "../../src/results/audit/format.js";
 import { pack } from "../../src/results/audit/pack.js";
 import { unpack } from "../../src/results/audit/unpack.js";
 import { verifyArchive } from "../../src/results/audit/verify.js";
@@ -71,7 +71,7 @@ test.for<[string, Entry[], string]>([
     [[{ name: "histories/a.json" }, '{"events": [1]}']],
     "histories/a.json is malformed",
   ],
-  ["a later format", [[{ name: "run.json" }, '{"format": 2}']], "needs a newer Pawl"],
+  ["a later format", [[{ name: "run.json" }, `{"format": ${FORMAT + 1}}`]], "needs a newer Pawl"],
 ])("an archive with %s is refused, and nothing is written", async ([, entries, message]) => {
   await write(...entries);
   expect(await refusal()).toContain(message);

@@ -41,7 +41,8 @@ function journalled(episode: Episode, journal: { asked: string; answer: unknown 
   const steps = [...MODEL_STEPS, "sandbox", "read", "write"].map((name) => [
     name,
     async (...given) => {
-      const asked = JSON.stringify([name, given]);
+      // A scene's `world` is a live object, and no part of a request.
+      const asked = JSON.stringify([name, given], (key, value) => (key === "world" ? value?.name : value));
       journal[taken] ??= { asked, answer: await episode[name](...given) };
       expect(asked).toBe(journal[taken].asked);
       return journal[taken++].answer;

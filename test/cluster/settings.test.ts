@@ -59,7 +59,8 @@ test("the longest mapped folder that holds a path decides, whichever system it i
 
 test("τ²'s paths give way to this host's own settings, and a desk must be here", () => {
   const here = (source: BenchmarkSource, ...mappings: string[]) =>
-    relocate({ benchmark: { source } } as Experiment, pathMap(mappings)).benchmark.source;
+    relocate({ benchmark: { source }, agent: { name: "miniagent" } } as Experiment, pathMap(mappings))
+      .benchmark.source;
   const away = join(folder, "away");
   const tau2 = { name: "tau2", domain: "retail", taskSplit: "base", fastPath: true } as const;
   expect(here({ ...tau2, dataPath: away, python: away })).toMatchObject({ dataPath: null, python: null });

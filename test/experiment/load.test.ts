@@ -314,7 +314,7 @@ algorithm: { num_candidates: 257, max_steps: 0 }`;
     ["--benchmark.domain banking", "is banking"],
     ["--benchmark.name tau3_banking", "is tau3_banking"],
     ["--agent.name claude_code", "is claude_code"],
-    ["--algorithm.name gepa", "is gepa"],
+    ["--algorithm.name ace", "is ace"],
     ["--benchmark.data_path [a,b]", "data_path is a list or a map"],
     ["--benchmark.data_path.train a", "data_path is a list or a map"],
     ["--benchmark.dataset.config tau2", "benchmark.dataset names a prepared dataset"],

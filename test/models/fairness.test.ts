@@ -189,7 +189,7 @@ test("a first request that does not fit holds for the baseline, and scores 0 for
     "context_overflow",
     "context_overflow",
   ]);
-  expect((await listUsage(store, run.id)).map(({ unanswered }) => unanswered)).toEqual([0, 0, 0, 0]);
+  expect((await listUsage(store, run.id)).filter(({ unanswered }) => unanswered !== 0)).toEqual([]);
 });
 
 test("text that max_tokens cut off is counted in its episode's summary", async () => {

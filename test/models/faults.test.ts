@@ -247,7 +247,7 @@ describe("stopping", () => {
     expect(received).toHaveLength(1);
   });
 
-  test("the signal lets a request in flight land", async () => {
+  test("the signal lets a request in flight finish", async () => {
     const controller = new AbortController();
     const { call } = await rig(() => {
       controller.abort(stop);

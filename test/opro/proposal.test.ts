@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import type { Reply } from "../../src/core/chat.js";
-import { splitReasoning } from "../../src/models/reasoning.js";
+import { splitReasoning } from "../../src/models/markup.js";
 import { type Proposal, readProposal } from "../../src/search/optimisers/opro/proposal.js";
 import { quoteFinder } from "../../src/search/optimisers/quotes.js";
 

@@ -11,7 +11,7 @@ afterAll(() => release.box.close());
 
 /** A value without its sentences, which may be worded better later. */
 function withoutProse(value: unknown) {
-  const prose = ["sentence", "caveats", "unofficial_because", "message", "way_out"];
+  const prose = ["sentence", "caveats", "unofficial_because", "message", "way_out", "detail"];
   return JSON.parse(JSON.stringify(value, (key, inner) => (prose.includes(key) ? undefined : inner)));
 }
 

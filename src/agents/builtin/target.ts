@@ -5,7 +5,7 @@ import type { Message } from "../../core/transcript.js";
 import { corrected, targetRequest } from "./prompt.js";
 import { callId, readReply, type ToolProtocol } from "./protocol.js";
 
-export interface TargetSettings {
+interface ReplySettings {
   instruction: string;
   toolProtocol: ToolProtocol;
   /** The most model calls for one message. */
@@ -13,7 +13,7 @@ export interface TargetSettings {
 }
 
 /** The Target's next message. Unusable replies are corrected here, and never enter the conversation. */
-export async function targetReply(ask: Ask, settings: TargetSettings, scene: Scene): Promise<Message> {
+export async function targetReply(ask: Ask, settings: ReplySettings, scene: Scene): Promise<Message> {
   const { instruction, toolProtocol, maxTurns } = settings;
   let request = targetRequest(instruction, toolProtocol, scene);
   for (let turn = 1; ; turn++) {

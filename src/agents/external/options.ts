@@ -13,8 +13,9 @@ export interface ExternalSettings {
   varying: string[];
   /** The agent's own tools that change nothing. */
   ownReads: string[];
-  /** The most model calls between two moves; null leaves that to `maxSteps`. */
-  maxTurns: number | null;
+  toolProtocol: "native";
+  /** The most model calls between two moves, unless `maxSteps` is less. */
+  maxTurns: number;
   /** `HOST:PORT`, where port 0 is any free one. */
   listen: string;
   publicUrl: string | null;
@@ -98,7 +99,8 @@ export function resolveExternal(
     delivery,
     varying,
     ownReads: own_reads,
-    maxTurns: given.max_turns ?? null,
+    toolProtocol: "native",
+    maxTurns: given.max_turns ?? 200,
     listen: listenAddress(given.listen ?? LOOPBACK, context),
     publicUrl: public_url,
   };
@@ -110,10 +112,10 @@ export function externalAsFile(settings: ExternalSettings): Record<string, unkno
 }
 
 export function externalProvenance(agent: ExternalAgent, own: Record<string, unknown>): TargetProvenance {
-  const { name, delivery, ownReads, maxTurns, maxSteps } = agent;
+  const { name, delivery, ownReads, toolProtocol, maxTurns } = agent;
   return {
-    tool_protocol: "native",
-    max_turns: maxTurns ?? maxSteps,
+    tool_protocol: toolProtocol,
+    max_turns: maxTurns,
     agent: { name, ...own, delivery, own_reads: ownReads },
   };
 }

@@ -52,7 +52,7 @@ export class Relay {
   }
 
   /** Sends nothing more, and resolves once each call in flight is stored or has failed. */
-  async landed(): Promise<void> {
+  async drain(): Promise<void> {
     this.#closed = true;
     await Promise.allSettled(this.#inFlight);
   }
@@ -61,9 +61,9 @@ export class Relay {
     if (this.#closed) throw new Error("This conversation has ended.");
     const { episode, agent, model, turns, moves, scene } = this.conversation;
     const modelCalls = episode.loop.modelCalls();
-    const limit = agent.maxTurns ?? agent.maxSteps;
+    const limit = Math.min(agent.maxTurns, agent.maxSteps);
     if (modelCalls.filter(({ move }) => move === moves.length).length + this.#inFlight.size >= limit) {
-      const key = agent.maxTurns === null ? "max_steps" : "max_turns";
+      const key = limit === agent.maxSteps ? "max_steps" : "max_turns";
       const reason = `The agent made ${limit} model calls (agent.${key}), and neither called a tool nor answered.`;
       throw new EpisodeEnded("max_steps", reason);
     }

@@ -72,14 +72,14 @@ export class Session {
     }
   }
 
-  /** Ends the addresses and the agent's work. A model call in flight is paid for, so it is left to land. */
+  /** Ends the addresses and the agent's work. A model call in flight is paid for, so it is left to finish. */
   async close(): Promise<void> {
     this.#watch.stop();
     const link = await this.#link?.catch(() => undefined);
     link?.closeAddress();
     await link?.channel.close();
     this.#closing.abort();
-    await this.relay.landed();
+    await this.relay.drain();
   }
 
   #emit(event: Event): void {

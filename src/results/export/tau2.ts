@@ -124,10 +124,7 @@ export async function* tau2Results(
       max_errors: MAX_ERRORS,
       seed: benchmark.seed,
       user_info: player("user_simulator", "simulator"),
-      agent_info: player(
-        `pawl_${"toolProtocol" in agent ? agent.toolProtocol : run.experiment.agent.name}`,
-        "target",
-      ),
+      agent_info: player(`pawl_${agent.name === "miniagent" ? agent.toolProtocol : agent.name}`, "target"),
       environment_info: { domain_name: domain, policy },
       retrieval_config: retrievalConfig,
     },

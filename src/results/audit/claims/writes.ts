@@ -12,7 +12,7 @@ function problemOf(send: Send, before: Send | undefined): string | null {
   if (!before) return null;
   if (send.request !== before.request) return "it was sent again as another request";
   if (before.settled !== null && before.settled !== "not_applied")
-    return "it was sent again after it was known to have landed";
+    return "it was sent again after it was known to have been applied";
   if (send.reason === null) return "it was sent again with no reason";
   if (send.reason === "person" && before.settled !== "not_applied")
     return "it was sent again on a decision that nobody made";

@@ -30,7 +30,7 @@ export interface MetaPromptInput extends Slot {
 }
 
 /**
- * A seeded few episodes of different tasks. Failures show what to mend, so they come first; one success
+ * A seeded few episodes of different tasks. Failures show what to fix, so they come first; one success
  * shows what to keep. Unscored episodes say nothing of the instruction, and are left out.
  */
 export function chooseExamples<T extends { id: string; task: string; reward: number | null }>(
