@@ -1,6 +1,17 @@
 import { defineConfig } from "vitest/config";
 
-const slow = { testTimeout: 240_000, hookTimeout: 240_000 };
+const project = (name: string, include: string, exclude: string[] = []) => ({
+  test: {
+    name,
+    include: [include],
+    exclude,
+    // Files share their process, so that each module is loaded and compiled once.
+    isolate: false,
+    restoreMocks: true,
+    testTimeout: 240_000,
+    hookTimeout: 240_000,
+  },
+});
 
 export default defineConfig({
   test: {
@@ -8,8 +19,9 @@ export default defineConfig({
     maxWorkers: 3,
     globalSetup: "test/support/global-setup.ts",
     projects: [
-      { test: { name: "quick", include: ["test/**/*.test.ts"], exclude: ["**/*.long.test.ts"], ...slow } },
-      { test: { name: "long", include: ["test/**/*.long.test.ts"], ...slow } },
+      project("quick", "test/**/*.test.ts", ["**/*.{e2e,long}.test.ts"]),
+      project("e2e", "test/**/*.e2e.test.ts"),
+      project("long", "test/**/*.long.test.ts"),
     ],
   },
 });

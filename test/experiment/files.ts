@@ -1,7 +1,6 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { afterAll } from "vitest";
+import { inject } from "vitest";
 import { SEAMS } from "../../src/control/seams.js";
 import { InputError } from "../../src/core/errors.js";
 import type { Experiment } from "../../src/core/experiment.js";
@@ -23,8 +22,7 @@ agent:
     base_url: http://127.0.0.1:9/v1
 `;
 
-const root = mkdtempSync(join(tmpdir(), "pawl 实验 "));
-afterAll(() => rmSync(root, { recursive: true, force: true }));
+const root = mkdtempSync(join(inject("shared").folder, "pawl 实验 "));
 
 export function newFolder(): string {
   return mkdtempSync(join(root, "é "));

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
-import { expect, test, vi } from "vitest";
+import { beforeEach, expect, test, vi } from "vitest";
 import { parse } from "yaml";
 import { init } from "../../src/cli/init.js";
 import { SEAMS } from "../../src/control/seams.js";
@@ -10,7 +10,7 @@ import { loadExperiment } from "../../src/experiment/load.js";
 import { experimentSchema, llmSettings } from "../../src/experiment/schema.js";
 import { newFolder, problemsOf, save } from "./files.js";
 
-vi.mock("../../src/core/terminal.js");
+beforeEach(() => void vi.spyOn(process.stdout, "write").mockReturnValue(true));
 
 const loadFile = async (file: string) =>
   (await loadExperiment(SEAMS, { file, overrides: [], job: "run", env: {} })).experiment;

@@ -13,7 +13,7 @@ import { until } from "./pawl.js";
 
 declare module "vitest" {
   interface ProvidedContext {
-    shared: { temporal: string; address: string; socketPath: string };
+    shared: { temporal: string; address: string; socketPath: string; folder: string };
   }
 }
 
@@ -59,7 +59,7 @@ export default async function setup(project: TestProject) {
   });
   await once(server, "listening");
   await until("the shared Temporal server", () => isServing(port));
-  project.provide("shared", { temporal, address: `${LOOPBACK}:${port}`, socketPath });
+  project.provide("shared", { temporal, address: `${LOOPBACK}:${port}`, socketPath, folder });
   return () => {
     server.close();
     for (const child of children) child.kill("SIGKILL");
