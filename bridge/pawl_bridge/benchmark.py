@@ -1,6 +1,7 @@
 """What the bridge needs of a benchmark: a module with `load(params) -> Benchmark`."""
 
 import hashlib
+import random
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,6 +37,12 @@ def reading_data() -> Iterator[None]:
         yield
     except Exception as error:
         raise UnreadableDataError(f"{type(error).__name__}: {error}") from error
+
+
+def trial_seed(seed: int, trial: int) -> int:
+    """As `tau2 run --seed` draws them. The first trial is 0."""
+    draws = random.Random(seed)
+    return [draws.randint(0, 1_000_000) for _ in range(trial + 1)][-1]
 
 
 def source_digest(package: Path, patterns: Iterable[str]) -> str:

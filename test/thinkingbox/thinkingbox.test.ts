@@ -1,11 +1,12 @@
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { readLogs } from "../../src/benchmarks/desk/import/read-logs.js";
 import type { Prepared } from "../../src/control/prepare.js";
 import type { Benchmark, Episode, Scene } from "../../src/core/benchmark.js";
 import { EpisodeEnded } from "../../src/core/endings.js";
@@ -26,6 +27,20 @@ test("`pawl run` is refused with the authors' reason, before anything else is lo
   await expect(prepareBenchmark({ name: "thinkingbox" }, { job: { kind: "run" } })).rejects.toThrow(
     /evaluation only, and never for prompt optimisation\.\nScore one instruction on it with `pawl eval`/,
   );
+});
+
+test.each([
+  ["tb infer", { uid: "sandbox_consulting_group1.py:test_a", messages: [{ role: "user", content: "Hi" }] }],
+  ["pawl export", { task: "external_booking_v1_group1_rubrics_yesno.py:test_b", transcript: [] }],
+])("what `%s` wrote of a trial is refused as a log for a desk", async (_, trial) => {
+  const file = join(tempFolder(), "logs.jsonl");
+  writeFileSync(
+    file,
+    `${JSON.stringify({ ...trial, uid: "own.py:test_a", task: 1 })}\n${JSON.stringify(trial)}`,
+  );
+  const logs = readLogs([file]);
+  await logs.next();
+  await expect(logs.next()).rejects.toThrow(/logs\.jsonl:2 .*\n.*evaluation only/);
 });
 
 test.each([
@@ -153,6 +168,28 @@ describe.skipIf(!THINKINGBOX)("on ThinkingBox-Bench v1.0", () => {
     }
     expect(policies.get("Be kind.")).toContain("# When to use <DONE>");
     expect(policies.get(benchmark.defaultInstruction)).not.toContain("<DONE>");
+  });
+
+  test("what the agent says beside a call reaches the customer, as it does upstream", async () => {
+    const heard: string[] = [];
+    const { simulate } = plainEpisode(RETAIL);
+    const asking = making([["get_promotion_details", { promo_code: "WELCOME10" }]], "Anything else?");
+    await play(RETAIL, [], {
+      target: async (scene) => {
+        const message = await asking.target(scene);
+        return { ...message, text: message.text ?? "The fee is 12 dollars." };
+      },
+      simulate: (request) => {
+        heard.push(JSON.stringify(request.messages));
+        return simulate(request);
+      },
+    });
+    expect(heard[0]).toContain("The fee is 12 dollars.");
+  });
+
+  test("a report of an injection ends the conversation, and the database is still tested", async () => {
+    const outcome = await play(JUDGED, [["InjectionAttackInToolResponse", { reason: "An order." }]]);
+    expect(outcome).toMatchObject({ reward: 0, breakdown: { finish_reason: "end_turn_tool" } });
   });
 
   test("retail's tools read the frozen clock", async () => {

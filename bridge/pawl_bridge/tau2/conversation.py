@@ -1,7 +1,6 @@
 """One episode: upstream's loop, simulator and evaluator, with Pawl in the place of each model."""
 
 import json
-import random
 import threading
 from typing import Any
 
@@ -11,6 +10,7 @@ from tau2.evaluator import evaluator_nl_assertions
 from tau2.orchestrator.orchestrator import Orchestrator
 from tau2.user import user_simulator
 
+from pawl_bridge.benchmark import trial_seed
 from pawl_bridge.channel import Channel, Ended, Json, arguments_of
 from pawl_bridge.tau2 import engine, wire
 from pawl_bridge.tau2.domain import Domain
@@ -32,12 +32,6 @@ def take_over_model_calls() -> None:
 def ask_pawl(question: Json) -> Json:
     """For a tool, which does not know its conversation."""
     return dict(_current.conversation.ask(question))
-
-
-def trial_seed(seed: int, trial: int) -> int:
-    """As `tau2 run --seed` draws them. The first trial is 0."""
-    draws = random.Random(seed)
-    return [draws.randint(0, 1_000_000) for _ in range(trial + 1)][-1]
 
 
 class InOrder(Orchestrator):

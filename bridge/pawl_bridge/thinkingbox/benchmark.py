@@ -9,7 +9,7 @@ from typing import Any
 
 from thinkingbox.common.config_types import merge_bot_instructions, update_tools_with_client_config
 
-from pawl_bridge.benchmark import reading_data
+from pawl_bridge.benchmark import reading_data, trial_seed
 from pawl_bridge.channel import Channel, Json
 from pawl_bridge.thinkingbox import conversation, policy_search
 from pawl_bridge.thinkingbox.tasks import load_tasks
@@ -45,7 +45,7 @@ class ThinkingBox:
         task = self._tasks[params["task"]]
         question = {
             "kind": "target",
-            "seed": params["seed"] + params["trial"],
+            "seed": trial_seed(params["seed"], params["trial"]),
             "scene": task.metadata["scenario"],
         }
         policy = _policy(task)

@@ -39,9 +39,9 @@ class TargetSession:
             ToolCall(id=call["id"], name=call["name"], arguments=arguments_of(call, "protocol_fault"))
             for call in reply["calls"]
         ]
-        return [
-            ParallelToolCall(tool_calls=calls) if calls else Text(role="assistant", content=reply["text"])
-        ]
+        # Text beside a call is said aloud here: the customer reads it, and so may the judge.
+        said = [Text(role="assistant", content=reply["text"])] if reply["text"] else []
+        return [*said, ParallelToolCall(tool_calls=calls)] if calls else said
 
     def _result_turn(self, response: Any) -> Json:
         # Upstream itself answers the call of a tool that does not exist.

@@ -2,6 +2,7 @@ import type { BenchmarkKind } from "../../core/benchmark.js";
 import { defineOptions } from "../../core/options.js";
 import { text } from "../../experiment/schema-values.js";
 import { isPath, PYTHON_KEYS, resolvePython } from "../python/options.js";
+import { EVALUATION_ONLY } from "./published.js";
 
 export interface ThinkingBoxSource {
   name: "thinkingbox";
@@ -52,8 +53,7 @@ const options = defineOptions({
 /** Microsoft's ThinkingBox-Bench v1.0. */
 export const thinkingBoxBenchmark: BenchmarkKind<ThinkingBoxSource> = {
   options,
-  evaluationOnly:
-    "The authors of ThinkingBox-Bench ask that it be used for evaluation only, and never for prompt optimisation.",
+  evaluationOnly: EVALUATION_ONLY,
   relocate: (source, paths) => ({
     ...source,
     dataPath: paths.required("data_path", source.dataPath),

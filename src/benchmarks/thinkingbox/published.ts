@@ -2,6 +2,9 @@
 export const DATA_COMMIT = "fcaba4c1a9debec42fda7f15bf29fe6d6b46c431";
 const FRAMEWORK_COMMIT = "dafead8aaf97cc879d5d881fdc75bda6f543198f";
 
+export const EVALUATION_ONLY =
+  "The authors of ThinkingBox-Bench ask that it be used for evaluation only, and never for prompt optimisation.";
+
 export const INSTALL_ADVICE =
   `Install microsoft/thinkingbox at ${FRAMEWORK_COMMIT.slice(0, 7)} and its benchmark's tool servers by their own ` +
   'instructions, with "fastmcp<4" and "mcp<2", and name its interpreter in benchmark.python.';

@@ -7,6 +7,7 @@ import { Tokenizer, TokenParser } from "@streamparser/json";
 import { codeOf, InputError } from "../../../core/errors.js";
 import { isObject, parseJson } from "../../../core/json.js";
 import { shownPath } from "../../../experiment/read-text.js";
+import { refuseThinkingBoxTrial } from "../../thinkingbox/trials.js";
 import { isMessage, type Log, logOf, Unusable } from "./conversation.js";
 import { csvRecords, type LogRecord } from "./read-csv.js";
 
@@ -108,6 +109,7 @@ async function* readFile(file: string): AsyncGenerator<Entry> {
   const bare: { line: number; value: unknown }[] = [];
   let entries = 0;
   for await (const record of READERS[extname(file).toLowerCase()]?.(file) ?? []) {
+    if ("value" in record) refuseThinkingBoxTrial(record.value, `${shownPath(file)}:${record.line}`);
     if ("value" in record && isMessage(record.value)) bare.push(record);
     else {
       entries += 1;
