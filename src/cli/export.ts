@@ -42,7 +42,8 @@ async function exportSubmission(ids: readonly [string, ...string[]], options: Ex
   }
   const folder = options.out ?? `${ids[0]}.submission`;
   const { writeSubmission } = await import("../results/export/leaderboard.js");
-  await withStore((store) => writeSubmission(store, ids, folder, tell));
+  const { SEAMS: seams } = await import("../control/seams.js");
+  await withStore((store) => writeSubmission({ store, seams, log: tell }, ids, folder));
   tell(
     `Wrote ${folder}. In its submission.json, fill in the organisations, the contact and the references.\nThen check it with \`tau2 submit validate ${folder}\`.`,
   );

@@ -46,7 +46,7 @@ function shown(value: unknown): string {
   return text.length > 120 ? `${text.slice(0, 120)}…` : text;
 }
 
-function differences(
+export function differences(
   seams: Seams,
   before: Experiment,
   after: Experiment,

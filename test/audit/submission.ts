@@ -5,8 +5,8 @@ import type { Result } from "../../src/results/result.js";
 import type { Sandbox } from "../support/pawl.js";
 
 /** Searches, is refused, runs the eval that the refusal names, and exports that. */
-export async function submit(box: Sandbox, config: string) {
-  const run: Result = await box.json(["run", "--config", config, "--run-id", "r"]);
+export async function submit(box: Sandbox, config: string, flags: string[] = []) {
+  const run: Result = await box.json(["run", "--config", config, "--run-id", "r", ...flags]);
   const refused = await box.pawl(["export", "r", "--format", "leaderboard"]);
   expect(refused.status).toBe(2);
   const evaluated: Result = await box.json(/^ +pawl (eval .*)$/m.exec(refused.stderr)?.[1]?.split(" ") ?? []);

@@ -118,4 +118,7 @@ test("result.json files are compared as their runs are, and their text stays tex
   const markdown = await print("markdown");
   expect(markdown).toContain("| <code>&#61;a&#124;&#60;b&#62;</code> | 93.8% |");
   expect(markdown).not.toContain("<b>");
+
+  writeFileSync(join(sandbox.folder, "same.json"), JSON.stringify(result));
+  expect((await sandbox.json(["compare", "strong", "same.json"])).runs[0].seeds).toBeNull();
 });

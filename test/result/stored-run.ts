@@ -65,6 +65,7 @@ export interface Setup {
   spec?: Partial<RunSpec>;
   models?: Experiment["models"];
   costs?: Experiment["run"]["costs"];
+  baseline?: string;
   instruction?: string;
   seed?: number;
   summary?: (reward: number | null, task: string) => Partial<EpisodeSummary>;
@@ -119,7 +120,12 @@ export async function storeRun(store: Store, id: string, setup: Setup): Promise<
     pawlVersion: "0.1.0",
     ...setup.spec,
   };
-  await createRun(store, { id, spec, experiment: experimentOf(setup), baseline: { instruction: "Help." } });
+  await createRun(store, {
+    id,
+    spec,
+    experiment: experimentOf(setup),
+    baseline: { instruction: setup.baseline ?? "Help." },
+  });
   const instruction = setup.instruction ?? "Help well.";
   await store
     .insertInto("candidates")

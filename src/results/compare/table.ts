@@ -75,7 +75,9 @@ function apartFromSeeds(card: Scorecard): string {
   return JSON.stringify([card.kind, card.split, card.score.task_count, settings.sort()]);
 }
 
-function spreadOf(cards: readonly Scorecard[]): SeedSpread | null {
+function spreadOf(alike: readonly Scorecard[]): SeedSpread | null {
+  // One run is one seed, even if it is named both by its id and by its file.
+  const cards = [...new Map(alike.map((card) => [JSON.stringify({ ...card, name: null }), card])).values()];
   if (cards.length < 2) return null;
   const scores = cards.map(({ score }) => score.mean_reward ?? 0);
   return {

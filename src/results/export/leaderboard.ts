@@ -1,5 +1,6 @@
 // A submission to τ²-bench's leaderboard: src/tau2/scripts/leaderboard/submission.py in v1.0.1.
 
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { isDeepStrictEqual } from "node:util";
@@ -9,17 +10,22 @@ import { leaderboardFigures } from "../../benchmarks/tau2/leaderboard-figures.js
 import { surveyTau2 } from "../../benchmarks/tau2/survey.js";
 import { InputError } from "../../core/errors.js";
 import { count } from "../../core/figures.js";
-import { BASELINE } from "../../core/optimiser.js";
-import { listCandidates } from "../../store/candidates.js";
-import { getRun, listRuns, type Run } from "../../store/runs.js";
+import type { Seams } from "../../experiment/seams.js";
+import { getRun, type Run } from "../../store/runs.js";
 import type { Store } from "../../store/tables.js";
 import { buildResult, type Evaluation } from "../result.js";
+import { evalOfBase } from "./eval-of-base.js";
 import { tau2Results } from "./tau2.js";
+import { tunedOn } from "./tuned-on.js";
 import { writeWhole } from "./write.js";
 
 const PREFERRED_TRIALS = 4;
 
-type Log = (line: string) => void;
+interface Exporting {
+  store: Store;
+  seams: Seams;
+  log(line: string): void;
+}
 
 /** One domain's eval. */
 interface Entry {
@@ -29,7 +35,7 @@ interface Entry {
   scripted: boolean;
 }
 
-async function readEntry(store: Store, id: string, log: Log): Promise<Entry> {
+async function readEntry({ store, seams, log }: Exporting, id: string): Promise<Entry> {
   const run = await getRun(store, id);
   const source = tau2SourceOf(run);
   const { evaluation, scripted, status } = await buildResult(store, id);
@@ -43,48 +49,10 @@ async function readEntry(store: Store, id: string, log: Log): Promise<Entry> {
   );
   if (evaluation && isDeepStrictEqual(Object.keys(evaluation.tasks).sort(), base.sort()))
     return { run, source, evaluation, scripted };
-  const from =
-    run.job.kind === "eval" && run.from ? [run.from.run, run.from.candidate ?? []].flat().join(":") : id;
-  const { file } = run.experiment;
-  const pooled = isDeepStrictEqual(Object.values(run.splits).flat().sort(), base.sort());
-  const keys = [
-    "task_split base",
-    "limit null",
-    "split null",
-    "split_counts.train 0",
-    "split_counts.dev 0",
-    `split_counts.test ${base.length}`,
-  ];
-  const flags = [`trials ${PREFERRED_TRIALS}`, ...(pooled ? [] : keys)]
-    .map((key) => `--benchmark.${key}`)
-    .join(" ");
   throw new InputError(
     `The leaderboard wants all ${base.length} tasks of ${source.domain}'s base split, and ${id} did not score just those. Run this first:\n` +
-      `  pawl eval --config ${/\s/.test(file) ? `"${file}"` : file} --from ${from} --split all ${flags} --run-id ${id}-base\n` +
-      `Then: pawl export ${id}-base --format leaderboard`,
+      `${await evalOfBase(seams, run, base, PREFERRED_TRIALS)}\nThen: pawl export ${id}-base --format leaderboard`,
   );
-}
-
-/** The tasks of each search in this store that found the instruction, whether it came by `--from` or by a file. */
-async function tunedOn(store: Store, { run, evaluation }: Entry): Promise<string[]> {
-  const sentences: string[] = [];
-  for (const search of (await listRuns(store)).filter(({ job }) => job.kind === "run")) {
-    const found = (await listCandidates(store, search.id)).some(
-      ({ id, parts }) => id !== BASELINE && parts.instruction.trim() === evaluation.instruction.trim(),
-    );
-    const tasks = [...search.splits.train, ...search.splits.dev];
-    const scored =
-      search.provenance.benchmark === run.provenance.benchmark
-        ? tasks.filter((task) => Object.hasOwn(evaluation.tasks, task))
-        : [];
-    if (found)
-      sentences.push(
-        `The instruction was tuned on ${count(tasks.length, "task")} of ${search.provenance.benchmark}, of which ${scored.length} are scored here: ${tasks.join(", ")}.`,
-      );
-  }
-  return sentences.length > 0
-    ? [...new Set(sentences)]
-    : ["Pawl has no record that the instruction was tuned on any task."];
 }
 
 /** What the leaderboard's maintainers must be told, and the submitter too. */
@@ -118,6 +86,18 @@ function checkAlike(first: Entry, entries: readonly Entry[]): void {
   );
 }
 
+/** Upstream takes every file in the folder for a part of the submission. */
+async function checkNoOthers(folder: string, entries: readonly Entry[]): Promise<void> {
+  const names = await readdir(folder).catch(() => []);
+  const other = names.find(
+    (name) => name.endsWith(".json") && !entries.some(({ source }) => name === `${source.domain}.json`),
+  );
+  if (!other) return;
+  throw new InputError(
+    `${join(folder, other)} is not of this submission, and upstream's validation would read it.\nName that domain's eval too, move the file away, or choose another --out.`,
+  );
+}
+
 function ownFigures({ source, evaluation: { pass_hat_k, cost, task_count, trials } }: Entry) {
   const passes = Object.entries(pass_hat_k)
     .slice(0, 4)
@@ -132,15 +112,16 @@ function ownFigures({ source, evaluation: { pass_hat_k, cost, task_count, trials
 
 /** Writes `submission.json` and `trajectories/` into `folder`, from one eval for each domain. */
 export async function writeSubmission(
-  store: Store,
+  exporting: Exporting,
   [id, ...more]: readonly [string, ...string[]],
   folder: string,
-  log: Log,
 ): Promise<void> {
-  const first = await readEntry(store, id, log);
+  const { store, log } = exporting;
+  const first = await readEntry(exporting, id);
   const entries = [first];
-  for (const other of more) entries.push(await readEntry(store, other, log));
+  for (const other of more) entries.push(await readEntry(exporting, other));
   checkAlike(first, entries);
+  await checkNoOthers(join(folder, "trajectories"), entries);
   const results: Record<string, unknown> = {};
   const files: Record<string, string> = {};
   const details: string[] = [];
@@ -153,7 +134,7 @@ export async function writeSubmission(
     files[source.domain] = `${source.domain}.json`;
     results[source.domain] =
       (run.provenance.engine.reference && (await leaderboardFigures(source, file))) || ownFigures(entry);
-    details.push(`${source.domain}: ${[...(await tunedOn(store, entry)), ...warningsOn(entry)].join(" ")}`);
+    details.push(`${source.domain}: ${[...(await tunedOn(store, run)), ...warningsOn(entry)].join(" ")}`);
     for (const warning of warningsOn(entry)) log(`Warning, ${source.domain}: ${warning}`);
   }
   const {
