@@ -9,7 +9,7 @@ import { packagePath } from "../../src/core/paths.js";
 import { isAlive } from "../../src/core/processes.js";
 import { refundDesk, scratch, startRig } from "../desk/rig.js";
 import { connect, type Handler, httpRig, reply } from "./agents.js";
-import { isTarget, placeOf, TASK, twoTurns, VOUCHER } from "./script.js";
+import { isTarget, LOOK, placeOf, TASK, twoTurns, VOUCHER } from "./script.js";
 
 const post = (url: string, body = "{}") => fetch(url, { method: "POST", body });
 const held = (scope: string, message: RegExp) => ({
@@ -56,6 +56,19 @@ test("each fault of an agent has the smallest scope that explains it", async () 
     expect(await rig.play(TASK, trial)).toMatchObject(expected);
     trial += 1;
   }
+});
+
+test("a call that is open when the episode ends is cut, so that the agent does not wait for ever", async () => {
+  let ended: Promise<unknown> = Promise.resolve();
+  const rig = await httpRig(
+    (turn) => {
+      ended = reply(turn).catch(String);
+    },
+    { script: twoTurns(() => ({ toolCalls: [LOOK] })), keys: { max_steps: 3 } },
+  );
+
+  expect((await rig.play(TASK)).outcome?.termination).toBe("max_steps");
+  expect(await Promise.race([ended, sleep(20_000, "waiting", { ref: false })])).toContain("fetch failed");
 });
 
 test("an agent that is down is an outage: it is waited for, and holds the run if that lasts", async () => {
@@ -108,12 +121,14 @@ test("a world that changed with no recorded write is flagged, and is not driven 
   let failures = 1;
   const rig = await httpRig(
     async (turn) => {
-      const { openai } = await connect(turn);
+      const { openai, mcp } = await connect(turn);
       await openai.chat.completions.create({
         model: "x",
         messages: [{ role: "user", content: turn.instruction }],
       });
       await backend.callTool({ ...VOUCHER, arguments: { ...VOUCHER.arguments, world: turn.world } });
+      // A recorded write that follows must not hide it.
+      await mcp.callTool(VOUCHER);
       return failures-- > 0 ? {} : { text: "Done." };
     },
     { desk, script: twoTurns(() => ({ content: "Go ahead." })) },

@@ -7,7 +7,7 @@ import { episodeId } from "../../src/store/evaluations.js";
 import { listSends } from "../../src/store/journals.js";
 import { RUN, refundDesk } from "../desk/rig.js";
 import { connect, type Handler, httpRig, promptOf, reply } from "./agents.js";
-import { isTarget, type LOOK, placeOf, TASK, twoTurns, VOUCHER } from "./script.js";
+import { isTarget, LOOK, placeOf, TASK, twoTurns, VOUCHER } from "./script.js";
 
 type Rig = Awaited<ReturnType<typeof httpRig>>;
 
@@ -23,6 +23,12 @@ function stoppingOnce() {
 
 async function vouchersSent(rig: Rig, id: string): Promise<number> {
   return (await listSends(rig.store, RUN, id)).filter(({ request }) => request.includes(VOUCHER.name)).length;
+}
+
+async function rpc({ mcp_url }: TurnRequest, message: object): Promise<string> {
+  const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+  const body = JSON.stringify({ jsonrpc: "2.0", ...message });
+  return (await fetch(mcp_url, { method: "POST", headers, body })).text();
 }
 
 const withRandomId = (turn: TurnRequest) =>
@@ -104,11 +110,8 @@ test("a retry joins a request that was never delivered, and after delivery is a 
     await openai.chat.completions.create(request);
 
     // The client gives up on an answer that is on its way, and says so.
-    const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
-    const post = (message: object) =>
-      fetch(turn.mcp_url, { method: "POST", headers, body: JSON.stringify({ jsonrpc: "2.0", ...message }) });
-    await post({ id: "first", method: "tools/call", params: VOUCHER });
-    await post({ method: "notifications/cancelled", params: { requestId: "first" } });
+    await rpc(turn, { id: "first", method: "tools/call", params: VOUCHER });
+    await rpc(turn, { method: "notifications/cancelled", params: { requestId: "first" } });
     await mcp.callTool(VOUCHER);
     sentBeforeDelivery = await vouchersSent(rig, episodeId("c0", TASK, 0));
     await mcp.callTool(VOUCHER);
@@ -121,6 +124,58 @@ test("a retry joins a request that was never delivered, and after delivery is a 
 
   expect(rig.requests.filter(isTarget)).toHaveLength(1);
   expect([sentBeforeDelivery, await vouchersSent(rig, id)]).toEqual([1, 2]);
+});
+
+test.each([
+  ["one after the other", 2],
+  ["side by side", 1],
+])("two equal writes made %s are as many when the attempt ends between them", async (how, sent) => {
+  let drives = 0;
+  const handler: Handler = async (turn) => {
+    if (turn.messages.length > 2) return { text: "Done." };
+    const { openai, mcp } = await connect(turn);
+    await openai.chat.completions.create({
+      model: "x",
+      messages: [{ role: "user", content: turn.instruction }],
+    });
+    const isFirst = drives++ === 0;
+    const twin = !isFirst && how === "side by side" && sleep(30).then(() => mcp.callTool(VOUCHER));
+    await Promise.all([mcp.callTool(VOUCHER), twin]);
+    if (isFirst) return { wrong: true };
+    if (!twin) await mcp.callTool(VOUCHER);
+    return { text: "Here you are." };
+  };
+  const rig = await httpRig(handler);
+
+  expect((await rig.play(TASK)).hold?.cause).toBe("agent_failed");
+  const { id, hold } = await rig.play(TASK);
+
+  expect([hold, await vouchersSent(rig, id), await rig.restarts()]).toEqual([null, sent, []]);
+});
+
+test("a write that the client gave up on is joined in a later turn too, and a read is made afresh", async () => {
+  const answers: unknown[] = [];
+  const handler: Handler = async (turn) => {
+    const { openai, mcp } = await connect(turn);
+    await openai.chat.completions.create({
+      model: "x",
+      messages: [{ role: "user", content: turn.instruction }],
+    });
+    const calls =
+      turn.messages.length > 2 ? [{ ...VOUCHER, arguments: { amount: 10, order_id: "A1001" } }] : [VOUCHER];
+    for (const params of [LOOK, ...calls]) {
+      answers.push(await rpc(turn, { id: "a", method: "tools/call", params }));
+      await rpc(turn, { method: "notifications/cancelled", params: { requestId: "a" } });
+    }
+    await mcp.callTool(LOOK);
+    return { text: "Done." };
+  };
+  const rig = await httpRig(handler);
+
+  const { id, results } = await rig.play(TASK);
+
+  expect([await vouchersSent(rig, id), results.length]).toEqual([1, 5]);
+  expect(answers[3]).toEqual(answers[1]);
 });
 
 test("an agent that gives up while Pawl waits out a model's outage is driven again, and not scored for it", async () => {

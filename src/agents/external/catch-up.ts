@@ -5,8 +5,8 @@ import type { AgentAnswer } from "./channel.js";
 import type { Identify } from "./identity.js";
 import type { AgentTurn, ServedCall } from "./turns.js";
 
-/** Bounds the stale answers that an agent gets if it polls a tool with no model call in between. */
-const MOST_TWINS = 8;
+/** Bounds the old answers in a row for an agent that only repeats one request. */
+const MOST_TWINS = 64;
 
 const short = (text: string): string => JSON.stringify(text.length > 200 ? `${text.slice(0, 200)}…` : text);
 
@@ -21,8 +21,7 @@ export class CatchUp {
   readonly #recorded: readonly ModelCall[];
   readonly #unasked: Set<ModelCall>;
   #uncalled: ServedCall[];
-  /** Equal calls made side by side were joined and recorded once. Answered at once, they no longer overlap. */
-  #twins: { of: ServedCall[]; left: number } = { of: [], left: MOST_TWINS };
+  #twins = 0;
 
   constructor(
     turns: readonly AgentTurn[],
@@ -42,29 +41,32 @@ export class CatchUp {
     return this.#uncalled.length === 0 && ![...this.#unasked].some((call) => call.turn === last);
   }
 
-  modelCall(identity: string): ModelCall | undefined {
-    const call = [...this.#unasked].find((recorded) => recorded.identity === identity);
-    if (call) this.#unasked.delete(call);
-    return call ?? (this.done ? undefined : this.#recorded.findLast((twin) => twin.identity === identity));
+  /** The turn has no end on record, so the agent may make new calls in it. */
+  get inLastTurn(): boolean {
+    return this.#recordedText === null;
   }
 
-  /** A model has replied, so an equal tool call from now on is one that it asked for again. */
-  modelReplied(): void {
-    this.#twins = { of: [], left: MOST_TWINS };
+  modelCall(identity: string): ModelCall | undefined {
+    const call = [...this.#unasked].find((recorded) => recorded.identity === identity);
+    if (!call) return this.#asTwin(this.#recorded.findLast((twin) => twin.identity === identity));
+    this.#unasked.delete(call);
+    this.#twins = 0;
+    return call;
   }
 
   toolCall(call: Call): ServedCall | undefined {
     const identityOf = ({ name, arguments: given }: Call): string => this.identify([name, parseJson(given)]);
     const isSame = (served: ServedCall): boolean => identityOf(served) === identityOf(call);
-    const at = this.#uncalled.findIndex(isSame);
-    if (at >= 0) {
-      const served = this.#uncalled.splice(at, 1);
-      this.#twins.of.push(...served);
-      return served[0];
+    // Two calls may differ only in text that agent.varying allows, such as a date.
+    const alike = this.#uncalled.filter(isSame);
+    const served = alike.find((each) => each.arguments === call.arguments) ?? alike[0];
+    if (served) {
+      this.#uncalled.splice(this.#uncalled.indexOf(served), 1);
+      this.#twins = 0;
+      return served;
     }
-    const twin = this.#twins.of.findLast(isSame);
-    if (twin && this.#twins.left-- > 0) return twin;
-    if (this.#recordedText === null) return undefined;
+    const twin = this.#asTwin(this.#turns[this.turn]?.served.findLast(isSame));
+    if (twin || this.inLastTurn) return twin;
     throw this.diverged(`called ${call.name} with ${short(call.arguments)}, which it did not do before`);
   }
 
@@ -79,7 +81,6 @@ export class CatchUp {
     }
     this.turn += 1;
     this.#uncalled = [...(this.#turns[this.turn]?.served ?? [])];
-    this.modelReplied();
     return before === null;
   }
 
@@ -87,6 +88,11 @@ export class CatchUp {
     return new Diverged(
       `driven again, in its turn ${this.turn + 1} the agent ${how}. --check-replay shows text that varies, and agent.varying allows it`,
     );
+  }
+
+  /** Equal calls made side by side were joined and recorded once. Answered at once, they no longer overlap. */
+  #asTwin<Recorded>(recorded: Recorded | undefined): Recorded | undefined {
+    return recorded && !this.done && this.#twins++ < MOST_TWINS ? recorded : undefined;
   }
 
   get #recordedText(): string | null {

@@ -19,10 +19,11 @@ import { withWork } from "./outcome.js";
 import { type OwnCall, ownCalls } from "./own-calls.js";
 import { Rehearsal } from "./rehearsal.js";
 import { Session } from "./session.js";
-import { type AgentTurn, beginTurn, type ServedCall } from "./turns.js";
+import { type AgentTurn, beginTurn, type Served } from "./turns.js";
 
 /** Long enough for a clock in a prompt to show another second. */
 const BETWEEN_DRIVES_MS = 1_100;
+const NOT_SENT: Served = { result: "Not sent.", error: true, write: false };
 
 /**
  * An agent with a loop of its own, as a Target. Its moves are steps of the journal, so the benchmark goes through
@@ -125,8 +126,8 @@ export class Conversation implements Player {
     return { messages, instruction: parts.instruction, parts, policy, world: world?.name ?? null };
   }
 
-  lastServed(): Pick<ServedCall, "result" | "error"> {
-    return this.turns.at(-1)?.served.at(-1) ?? { result: "Not sent.", error: true };
+  lastServed(): Served {
+    return this.turns.at(-1)?.served.at(-1) ?? NOT_SENT;
   }
 
   /** Keeps the result of the last move, if that was a call. */
@@ -134,8 +135,8 @@ export class Conversation implements Player {
     const move = this.#lastMove;
     if (!move || !("call" in move)) return false;
     const served = transcript.slice(this.moves.at(-1)).find((turn) => turn.from === "tool");
-    const { result = "Not sent.", error = true } = served ?? {};
-    this.turns.at(-1)?.served.push({ ...move.call, result, error });
+    const { result, error, write } = served ?? NOT_SENT;
+    this.turns.at(-1)?.served.push({ ...move.call, result, error, write });
     return true;
   }
 

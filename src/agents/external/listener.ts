@@ -86,8 +86,20 @@ export async function openAddress(
     .replace("{port}", String(port))
     .replace("{host}", hostname());
   const token = randomBytes(16).toString("hex");
-  listener.handlers.set(token, handler);
-  return { url: `${base.replace(/\/+$/, "")}/${token}`, close: () => void listener.handlers.delete(token) };
+  const open = new Set<ServerResponse>();
+  listener.handlers.set(token, (incoming) => {
+    const { response } = incoming;
+    open.add(response.once("close", () => open.delete(response)));
+    return handler(incoming);
+  });
+  return {
+    url: `${base.replace(/\/+$/, "")}/${token}`,
+    close() {
+      listener.handlers.delete(token);
+      // A client with no timeout would wait on these for ever.
+      for (const response of open) response.destroy();
+    },
+  };
 }
 
 /** Whether the answer reached the client's connection. Call it before the answer is written. */

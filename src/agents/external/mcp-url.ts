@@ -9,14 +9,13 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import type { ToolSchema } from "../../core/chat.js";
-import { nestsTooDeeply, objectTextAt, parseObject } from "../../core/json.js";
+import { canonical, nestsTooDeeply, objectTextAt, parseJson, parseObject } from "../../core/json.js";
 import type { Call } from "../../core/target.js";
 import { delivery, type Incoming, refuse } from "./listener.js";
+import type { Served } from "./turns.js";
 import { Undelivered } from "./undelivered.js";
 
-export interface ToolAnswer {
-  result: string;
-  error: boolean;
+export interface ToolAnswer extends Served {
   /** How long the agent waited for it. */
   waitedMs: number;
 }
@@ -30,7 +29,7 @@ function listed({ function: { name, description, parameters } }: ToolSchema): To
 
 /** The benchmark's tools over streamable HTTP. */
 export class McpUrl {
-  readonly undelivered = new Undelivered<ToolAnswer>();
+  readonly undelivered = new Undelivered<ToolAnswer>(({ write }) => write);
   /** The agent has made a request here. */
   used = false;
   /** What to do if the client says that it has given up on its latest call with this id. */
@@ -67,16 +66,19 @@ export class McpUrl {
     await transport.handleRequest(request, response, JSON.parse(text));
   }
 
-  #call(call: Call, id: RequestId, sent: Promise<boolean>): Promise<ToolAnswer> {
-    const key = JSON.stringify(call);
+  async #call(call: Call, id: RequestId, sent: Promise<boolean>): Promise<ToolAnswer> {
+    const key = canonical([call.name, parseJson(call.arguments)]);
     const answer = this.undelivered.join(key, () => this.answer(call));
     let cancelled = false;
+    let answered: ToolAnswer | undefined;
     this.#onCancel.set(id, () => {
       cancelled = true;
-      // The answer may have been on its way, and the client will drop it.
-      this.undelivered.join(key, () => answer);
+      // The answer may have been on its way, and the client will drop it. But a client may also say this
+      // long after it had the answer, so a read is made afresh.
+      if (answered?.write) this.undelivered.join(key, () => answer);
     });
-    sent.then((arrived) => arrived && !cancelled && this.undelivered.delivered(key, answer));
-    return answer;
+    sent.then((arrived) => arrived && !cancelled && this.undelivered.forget(key, answer));
+    answered = await answer;
+    return answered;
   }
 }

@@ -92,6 +92,6 @@ export class ModelUrl {
     const reply = await answer;
     const sent = delivery(response);
     send(response, api, body, reply.body);
-    if (await sent) this.undelivered.delivered(key, answer);
+    if (await sent) this.undelivered.forget(key, answer);
   }
 }

@@ -47,7 +47,6 @@ export class Relay {
     if (answer.body === undefined)
       throw new EpisodeEnded("protocol_fault", `The Target's reply was unusable, because ${answer.badCall}.`);
     conversation.rehearsal?.refuseOwnCalls();
-    catchUp.modelReplied();
     return { body: answer.body, waitedMs };
   }
 

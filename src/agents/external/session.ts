@@ -1,5 +1,5 @@
 import { EventEmitter, on, once } from "node:events";
-import { awakeMs } from "../../core/clock.js";
+import { awakeMs, sleepAwake } from "../../core/clock.js";
 import { HoldError } from "../../core/hold.js";
 import type { Call, Move } from "../../core/target.js";
 import { CatchUp } from "./catch-up.js";
@@ -14,6 +14,11 @@ import { Watch } from "./watch.js";
 
 /** An agent that left a call behind after so long a wait for Pawl gave up on it, which is not its fault. */
 const LONG_WAIT_MS = 250;
+/**
+ * At the end of the record, only time tells an equal write made side by side, which had joined the recorded one,
+ * from one made after its answer, which is new. So that answer takes this long.
+ */
+const OVERLAP_MS = 500;
 
 interface Link {
   urls: Urls;
@@ -132,21 +137,24 @@ export class Session {
 
   /** Throws if Pawl's own slowness, or a request that it does not serve, explains how the turn ended. */
   async #excuse(failed: boolean): Promise<void> {
-    const tools = this.#mcp.undelivered.take();
+    const tools = this.#mcp.undelivered.endTurn();
+    const models = this.#model.undelivered.endTurn();
     const { unserved } = this.#model;
     this.#model.unserved = null;
     if (failed && unserved) throw new HoldError(unserved);
     if (!this.#catchUp.done) return;
-    const left = await Promise.all([...this.#model.undelivered.take(), ...(failed ? tools : [])]);
+    const left = await Promise.all([...models, ...(failed ? tools : [])]);
     if (left.some(({ waitedMs }) => waitedMs > LONG_WAIT_MS))
       throw new AgentLost("it gave up on a call for which Pawl kept it waiting", "conversation");
   }
 
   async #toolCall(call: Call): Promise<ToolAnswer> {
-    if (!this.#inTurn) return { result: "Not sent. The turn has ended.", error: true, waitedMs: 0 };
+    if (!this.#inTurn)
+      return { result: "Not sent. The turn has ended.", error: true, write: false, waitedMs: 0 };
     const recorded = this.#catchUp.toolCall(call);
     if (recorded) {
       this.#watch.progressed();
+      if (recorded.write && this.#catchUp.inLastTurn) await sleepAwake(OVERLAP_MS);
       return { ...recorded, waitedMs: 0 };
     }
     await this.#watch.caughtUp(`called ${call.name} in a way that it did not before`);

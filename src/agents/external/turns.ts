@@ -1,7 +1,8 @@
 import type { Call } from "../../core/target.js";
 import type { ToolResult, Turn } from "../../core/transcript.js";
 
-export type ServedCall = Call & Pick<ToolResult, "result" | "error">;
+export type Served = Pick<ToolResult, "result" | "error" | "write">;
+export type ServedCall = Call & Served;
 
 /** All that an agent did in answer to one message of the customer's. */
 export interface AgentTurn {

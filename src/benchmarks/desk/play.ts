@@ -58,7 +58,7 @@ export async function playEpisode(episode: Episode, context: PlayContext): Promi
       }, endingOf);
 
   const end = await world.finalSnapshot();
-  const bypassed = desk.rules.flagsUnrecordedChanges && world.differsFromLastSeen(end);
+  const bypassed = desk.rules.flagsUnrecordedChanges && world.changedUnrecorded(end);
   // Before the judge, so that a judge which is down or over budget does not keep a world alive.
   await world.tearDown();
   const lines = linesOf(task, trial, end, transcript);

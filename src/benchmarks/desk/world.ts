@@ -47,6 +47,8 @@ export class World {
   /** How the world stood after set-up, and when it was last seen. Null before then and during teardown. */
   private seen: { start: Snapshot; last: Snapshot } | null = null;
   private writeSinceSeen = false;
+  /** It had changed by the time of a recorded write. This is stored with that write's answer. */
+  private changedEarlier = false;
   /** False while the journal answers, when the real world is ahead of the episode and must not be compared. */
   private live = false;
   /** The write that the journal is being asked for. */
@@ -65,7 +67,7 @@ export class World {
     episode.beforeGoingOn(async () => {
       this.live = true;
       this.resumedAfterSteps = this.stepsDone > 0;
-      await this.checkIntact();
+      if (this.seen) this.refuseIfLost(await this.lookNow());
       if (this.writing) await services.waitFor(this.writing);
     });
   }
@@ -123,7 +125,7 @@ export class World {
 
   /** A write of the Target's. The world is looked at on both sides of it, so that a loss cannot pass for its effect. */
   async write(call: Call, safety: Safety): Promise<Answer> {
-    if (this.live) await this.checkIntact();
+    if (this.live) this.changedEarlier = this.changedUnrecorded(this.refuseIfLost(await this.lookNow()));
     this.writeSinceSeen = true;
     const answer = await this.send(call, safety, "Target");
     if (answer.error && isGone(this.settings, answer.text)) throw lost(call, answer);
@@ -138,13 +140,13 @@ export class World {
   }
 
   /** The world is looked at after each recorded write, so any difference from the last look has another cause. */
-  differsFromLastSeen(now: Snapshot): boolean {
+  changedUnrecorded(now: Snapshot): boolean {
     const last = this.seen?.last ?? now;
-    return effectsBetween(last, now).length > 0 || eventsBetween(last, now).length > 0;
+    return this.changedEarlier || effectsBetween(last, now).length > 0 || eventsBetween(last, now).length > 0;
   }
 
   async hasUnrecordedChanges(): Promise<boolean> {
-    return this.differsFromLastSeen(await this.look((_, perform) => perform()));
+    return this.changedUnrecorded(await this.lookNow());
   }
 
   async tearDown(): Promise<void> {
@@ -185,7 +187,11 @@ export class World {
     const { key_argument, look_up, idempotent = false } = safety;
     const carrier = key_argument ?? look_up?.reference_argument;
     const stored = ({ text, error }: Answer, key: string): string =>
-      JSON.stringify({ text: byTarget ? text.replaceAll(key, "[hidden]") : text, error });
+      JSON.stringify({
+        text: byTarget ? text.replaceAll(key, "[hidden]") : text,
+        error,
+        changedEarlier: this.changedEarlier || undefined,
+      });
     if (this.live) await this.services.waitFor(call);
     this.writing = call;
     const result = await this.episode.write({
@@ -214,7 +220,9 @@ export class World {
       stated: (text) => JSON.stringify({ text, error: false }),
     });
     this.writing = null;
-    return JSON.parse(result);
+    const { changedEarlier = false, ...answer } = JSON.parse(result);
+    this.changedEarlier ||= changedEarlier;
+    return answer;
   }
 
   private async step(step: WriteStep, writer: Writer): Promise<void> {
@@ -261,8 +269,8 @@ export class World {
   }
 
   /** Looks past the journal, since it asks about this attempt's world and not the recorded one. */
-  private async checkIntact(): Promise<void> {
-    if (this.seen) this.refuseIfLost(await this.look((_, perform) => perform()));
+  private lookNow(): Promise<Snapshot> {
+    return this.look((_, perform) => perform());
   }
 
   private refuseIfLost(now: Snapshot): Snapshot {
