@@ -1,7 +1,7 @@
 """Puts the differences between a record and the reference's into words."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 MOST_DIFFERENCES = 12
@@ -23,6 +23,13 @@ def field_differences(mine: Any, theirs: Any, path: str = "") -> Iterator[str]:
             yield from field_differences(own, other, f"{path}[{index}]")
     elif mine != theirs or type(mine) is not type(theirs):
         yield f"{path} is {show(mine)}, and {show(theirs)} in the reference"
+
+
+def first_few(differences: Iterable[str]) -> list[str]:
+    """The first differences, and a last line that counts the rest."""
+    every = list(differences)
+    rest = len(every) - MOST_DIFFERENCES
+    return every if rest <= 0 else [*every[:MOST_DIFFERENCES], f"and {rest} more"]
 
 
 def show(value: Any) -> str:

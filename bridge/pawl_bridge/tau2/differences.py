@@ -1,11 +1,10 @@
 """How an episode's writes and final database differ from the reference's."""
 
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 from pawl_bridge.channel import Json
-from pawl_bridge.fields import MOST_DIFFERENCES, field_differences, show
+from pawl_bridge.fields import field_differences, first_few, show
 from pawl_bridge.tau2.records import CopyOnTouch
 
 
@@ -72,8 +71,8 @@ def database_differences(environment: Any, reference: Any) -> list[str]:
             dumps = mine.db.dump_beside(theirs.db), theirs.db.dump_beside(mine.db)
         else:
             dumps = mine.db.model_dump(), theirs.db.model_dump()
-        found += islice(field_differences(*dumps), MOST_DIFFERENCES)
-    return found
+        found += field_differences(*dumps)
+    return first_few(found)
 
 
 def _unordered(write: Call) -> Json:

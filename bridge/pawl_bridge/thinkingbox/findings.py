@@ -1,10 +1,9 @@
 """What can be said of an episode beyond its reward. None of it changes the reward."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from pawl_bridge.channel import Json
-from pawl_bridge.fields import MOST_DIFFERENCES, field_differences, show
+from pawl_bridge.fields import MOST_DIFFERENCES, field_differences, first_few, show
 
 Tables = dict[str, list[Json]]
 
@@ -12,10 +11,10 @@ Tables = dict[str, list[Json]]
 def findings(effects: Json, compared: tuple[Tables, Tables], judged: list[Json]) -> Json:
     """`compared` is the final database and the reference's, without the fields that the hash leaves out."""
     mine, theirs = compared
-    found = (each for table in theirs for each in _row_differences(table, mine[table], theirs[table]))
-    labels = [{"kind": kind, "detail": detail} for kind, detail in islice(found, MOST_DIFFERENCES)]
+    found = [each for table in theirs for each in _row_differences(table, mine[table], theirs[table])]
+    labels = [{"kind": kind, "detail": detail} for kind, detail in found[:MOST_DIFFERENCES]]
     matches = effects["result_db_hash"] == effects["golden_db_hash"]
-    evidence = "\n".join(label["detail"] for label in labels) or "It differs from the reference's."
+    evidence = "\n".join(first_few(detail for _, detail in found)) or "It differs from the reference's."
     database = {
         "name": "final database",
         "passed": matches,
