@@ -1,6 +1,6 @@
 import { type JsonObject, parseObject } from "../../core/json.js";
 import type { Turn } from "../../core/transcript.js";
-import { matches } from "./pattern.js";
+import { matches, requirements } from "./pattern.js";
 import type { Line } from "./sheet.js";
 import type { CallPattern, Sheet } from "./task-schema.js";
 import { fill } from "./template.js";
@@ -33,7 +33,7 @@ export function callLines({ calls }: Sheet, values: JsonObject, transcript: read
       (call) => call.tool === wanted.tool && matches(fill(wanted.with ?? {}, values), call.arguments),
     );
   const describe = (wanted: CallPattern): string =>
-    wanted.tool + (wanted.with ? ` with ${quoted(fill(wanted.with, values))}` : "");
+    wanted.tool + (wanted.with ? ` (${requirements(fill(wanted.with, values))})` : "");
   const list = (some: MadeCall[]): string =>
     some.map((call) => `${call.tool} ${quoted(call.arguments)}`).join("; ");
 

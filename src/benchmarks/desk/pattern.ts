@@ -65,6 +65,18 @@ function requirement(pattern: unknown): string {
   return words[operator] ?? `be ${quoted(pattern)}`;
 }
 
+/** A whole pattern in words, as in `amount must be 5, id must be filled in`. */
+export function requirements(pattern: unknown, path = ""): string {
+  const entries = isObject(pattern) || Array.isArray(pattern) ? Object.entries(pattern) : [];
+  if (entries.length === 0) return `${path || "it"} must be ${quoted(pattern)}`;
+  const parts = entries.map(([key, inner]) =>
+    Object.hasOwn(OPERATORS, key)
+      ? `${path || "it"} must ${requirement({ [key]: inner })}`
+      : requirements(inner, path ? `${path}.${key}` : key),
+  );
+  return parts.join(", ");
+}
+
 /**
  * How a value differs from a pattern; empty when it matches. A block names some of a record's fields, a
  * list is matched item by item, and a key that starts with `$` is an operator.

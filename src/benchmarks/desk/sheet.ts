@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../core/json.js";
 import type { Check, Label, LabelKind } from "../../core/outcome.js";
-import { differences, fieldsNamed, matches } from "./pattern.js";
+import { differences, fieldsNamed, matches, requirements } from "./pattern.js";
 import { describeEffect, type Effect, effectsBetween, eventsBetween, type Snapshot } from "./records.js";
 import { type Slot, tally } from "./tally.js";
 import type { EffectLine, Sheet } from "./task-schema.js";
@@ -87,7 +87,7 @@ function expectEffect(line: EffectLine, capacity: number, values: JsonObject): E
   const pattern = fill(line.with ?? {}, values);
   return {
     name: line.name ?? `${kind} ${line[kind]}`,
-    wanted: `${kind} ${subject}${line.with ? ` with ${quoted(pattern)}` : ""}`,
+    wanted: `${kind} ${subject}${line.with ? `, where ${requirements(pattern)}` : ""}`,
     capacity,
     fits: (effect) =>
       effect.kind === kind &&
@@ -134,7 +134,7 @@ export function worldLines(sheet: Sheet, values: JsonObject, start: Snapshot, en
       const fits = (event: unknown): boolean => matches(pattern, event);
       return {
         name: line.name ?? quoted(line.with),
-        wanted: quoted(pattern),
+        wanted: requirements(pattern),
         capacity: capacityOf(line),
         fits,
       };
