@@ -7,6 +7,12 @@ import { withStore } from "../store/open.js";
 import { listRuns } from "../store/runs.js";
 import { episodesText, phaseText, spendText } from "./status-text.js";
 
+function scoreText(score: Awaited<ReturnType<typeof readHeadline>>, scripted: boolean): string {
+  if (!score) return "-";
+  const notes = [score.unscored > 0 && `${score.unscored} unscored`, scripted && "scripted"].filter(Boolean);
+  return percent(score.mean_reward) + (notes.length > 0 ? ` (${notes.join(", ")})` : "");
+}
+
 export async function list(options: { json?: boolean }): Promise<void> {
   const runs = await withStore(async (store) =>
     Promise.all(
@@ -23,7 +29,7 @@ export async function list(options: { json?: boolean }): Promise<void> {
     run.benchmark,
     STATE_WORDS[run.status],
     phaseText(run),
-    run.score ? `${percent(run.score.mean_reward)}${run.scripted ? " (scripted)" : ""}` : "-",
+    scoreText(run.score, run.scripted),
     episodesText(run),
     spendText(run),
     run.created_at.slice(0, 16).replace("T", " "),

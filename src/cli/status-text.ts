@@ -19,7 +19,10 @@ export function spendText({ spent }: Status): string {
 }
 
 export function bestText({ best }: Status): string | null {
-  return best && `best ${best.id}, ${percent(best.train_score)} on train`;
+  if (!best) return null;
+  return best.train_score === null
+    ? `best ${best.id}`
+    : `best ${best.id}, ${percent(best.train_score)} on train`;
 }
 
 /** Each hold with its cause and its way out. */

@@ -143,7 +143,7 @@ export async function readScore(
 export async function readHeadline(
   store: Store,
   run: Run,
-): Promise<Pick<Estimate, "mean_reward" | "interval"> | null> {
+): Promise<Pick<Estimate, "mean_reward" | "interval" | "unscored"> | null> {
   if (run.winner === null) return null;
   const tasks = run.job.kind === "run" ? run.splits.test : tasksOf(run.splits, run.job);
   const byTask = await readEpisodesByTask(
@@ -153,6 +153,6 @@ export async function readHeadline(
     tasks,
   );
   if (!byTask) return null;
-  const { mean_reward, interval } = estimateOf(byTask, new Map());
-  return { mean_reward, interval };
+  const { mean_reward, interval, unscored } = estimateOf(byTask, new Map());
+  return { mean_reward, interval, unscored };
 }

@@ -1,8 +1,7 @@
 import type { Hold } from "../core/hold.js";
 import { BASELINE } from "../core/optimiser.js";
-import { byTrainScore } from "../search/optimisers/scores.js";
+import { readSearchSoFar } from "../search/record.js";
 import { mostEpisodes } from "../search/size.js";
-import { listCandidates } from "../store/candidates.js";
 import { countEpisodes, countMatching, listEpisodes } from "../store/episodes.js";
 import { BASELINE_EVALUATION, lastListed } from "../store/evaluations.js";
 import { findLastEvent } from "../store/events.js";
@@ -39,7 +38,8 @@ export interface Status {
   rounds: number;
   /** `most` is what the run would play if nothing stopped it early. */
   episodes: { done: number; most: number };
-  best: { id: string; train_score: number } | null;
+  /** The optimiser's leader. It has no train score unless it has played all of train. */
+  best: { id: string; train_score: number | null } | null;
   winner: string | null;
   /** Null where an answer left it unknown. */
   spent: { usd: number | null; tokens: number | null };
@@ -114,6 +114,13 @@ async function phaseOf(store: Store, run: Run): Promise<Status["phase"]> {
   return run.stopReason && (await lastListed(store, run.id))?.phase === "finals" ? "finals" : "search";
 }
 
+async function bestOf(store: Store, run: Run): Promise<Status["best"]> {
+  if (run.job.kind === "eval" || run.closedRound === null) return null;
+  const { optimiser, search, state } = await readSearchSoFar(store, run);
+  const id = optimiser.winner(search, state, new Map());
+  return { id, train_score: search.candidates().find((one) => one.id === id)?.trainScore ?? null };
+}
+
 async function lastRetry(store: Store, runId: string): Promise<Status["last_retry"]> {
   const retry = await findLastEvent(store, runId, "retry");
   return retry && { at: retry.at, cause: retry.cause };
@@ -125,7 +132,6 @@ export async function readStatus(store: Store, run: Run): Promise<Status> {
   const usage = await listUsage(store, run.id);
   const workers = await listWorkers(store, run.id);
   const alive = workers.filter((worker) => worker.presence === "alive");
-  const best = byTrainScore(await listCandidates(store, run.id))[0];
   const phase = await phaseOf(store, run);
   const done = await countEpisodes(store, run.id, { state: "done" });
   const waiting = run.paused
@@ -147,7 +153,7 @@ export async function readStatus(store: Store, run: Run): Promise<Status> {
       done,
       most: run.state === "completed" ? done : Math.max(done, toCome || (await plannedEpisodes(store, run))),
     },
-    best: best ? { id: best.id, train_score: best.trainScore ?? 0 } : null,
+    best: await bestOf(store, run),
     winner: run.winner,
     spent: spent(usage),
     budget: { ...experiment.run.budget, charged_usd: usd, charged_tokens: tokens },
