@@ -27,13 +27,15 @@ function writer(random) {
   const sentence = (length) => `${times(length, () => pick(WORDS)).join(" ")}.`;
   const digits = () => String(Math.floor(random() * 1e10));
   const item = () => ({ name: sentence(2), product_id: digits(), item_id: digits(), options: sentence(6) });
-  const exchange = (at, write) => {
+  const lookUp = (at, write) => {
     const call = {
       id: `call_${at}`,
       name: write ? "cancel_order" : "get_order",
       arguments: `{"id": "${digits()}"}`,
     };
-    const result = JSON.stringify({ order_id: digits(), items: times(7, item) });
+    return { call, write, result: JSON.stringify({ order_id: digits(), items: times(7, item) }) };
+  };
+  const exchange = ({ call, write, result }) => {
     return [
       { from: "customer", text: sentence(25), calls: [] },
       { from: "agent", text: null, calls: [call] },
@@ -44,7 +46,8 @@ function writer(random) {
   return {
     pick,
     sentence,
-    transcript: (length) => times(length, (at) => exchange(at, at === length - 1)).flat(),
+    lookUps: (length) => times(length, (at) => lookUp(at, at === length - 1)),
+    transcript: (lookUps) => lookUps.flatMap(exchange),
   };
 }
 
@@ -71,11 +74,12 @@ export async function storeLargeRun(store, id, options) {
   const size = { perRound: 8, train: 74, test: 40, testTrials: 4, exchanges: 8, race: false, ...options };
   const { rounds, perRound, testTrials, race, taskName = String, priced = true } = size;
   const random = generator(7);
-  const { pick, sentence, transcript } = writer(random);
-  const transcripts = times(200, () => transcript(size.exchanges));
+  const { pick, sentence, lookUps, transcript } = writer(random);
   const instruction = () => times(20, () => sentence(14)).join("\n");
   const tasks = times(size.train + size.test, taskName);
   const splits = { train: tasks.slice(0, size.train), dev: [], test: tasks.slice(size.train) };
+  // As in a real run, each message is an episode's own, and the tools' results are its task's.
+  const worlds = new Map(tasks.map((task) => [task, lookUps(size.exchanges)]));
   const ease = new Map(tasks.map((task) => [task, random() - 0.5]));
   const engine = { name: "made-up", version: "0", reference: false };
   const provenance = { benchmark: "made-up", engine, data: {}, modifiedData: [], nativeJudge: null };
@@ -96,7 +100,7 @@ export async function storeLargeRun(store, id, options) {
       const outcome = {
         ...ending,
         reason: null,
-        transcript: pick(transcripts),
+        transcript: transcript(worlds.get(episode.task)),
         checks,
         labels,
         unchecked: [],

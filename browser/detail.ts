@@ -1,122 +1,119 @@
 // The dialog that a cell or a candidate's name opens. The address holds its key, as in #episode=c3.12.0.
-// Its markup is made and escaped by Pawl: a file carries it in compressed packs, and `pawl ui` serves it.
+import { type Articles, articlesFor } from "./articles.js";
+import { element } from "./packs.js";
 
-const BASELINE = "c0";
-const served = document.body.dataset.medium === "served";
+const KEY = /^#((?:episode|candidate)=[^&=]+(?:&(?:beside|before)=[^&=]+)?)$/;
+/** The state of a history entry that was made only to open the dialog. */
+const OPENED_HERE = "dialog";
+
 const dialog = document.querySelector("dialog");
+const stacked = matchMedia("(max-width: 56rem)");
 const part = (id: string): HTMLElement => document.getElementById(id) ?? document.createElement("div");
+const keyIn = (hash: string): string | null =>
+  KEY.exec(hash.replaceAll("%2B", "+").replaceAll("%3A", ":"))?.[1] ?? null;
 
 /** The link whose key is shown, if the page has one. */
-let origin: Element | null = null;
+let opener: Element | null = null;
 let shown = "";
-
-function currentKey(): string | null {
-  return /^#((?:episode|candidate)=[\w.+-]+)$/.exec(location.hash.replaceAll("%2B", "+"))?.[1] ?? null;
-}
-
-async function fromPack(key: string): Promise<string | null> {
-  const pack = document.querySelector(`script[data-details~="${key}"]`)?.textContent;
-  if (!pack) return null;
-  const bytes = Uint8Array.from(atob(pack), (character) => character.charCodeAt(0));
-  const inflated = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  const details: Record<string, string> = await new Response(inflated).json();
-  return details[key] ?? null;
-}
-
-async function fromServer(key: string): Promise<string | null> {
-  const response = await fetch(`${location.pathname}/detail?${key.replaceAll("+", "%2B")}`).catch(() => null);
-  return response?.ok ? response.text() : null;
-}
-
-const load = served ? fromServer : fromPack;
-
-/** The same task as the baseline played it; or, for the baseline's own episode, as the winner did. */
-async function counterpart(key: string): Promise<{ markup: string | null; first: boolean }> {
-  const [, candidate, task, trial] = /^episode=([^.]+)\.(.+)\.(\d+)$/.exec(key) ?? [];
-  const leader = document.querySelector<HTMLElement>("[data-leader]")?.dataset.leader;
-  const other = candidate === BASELINE ? leader : BASELINE;
-  if (!candidate || other === candidate) return { markup: null, first: false };
-  const markup =
-    (await load(`episode=${other}.${task}.${trial}`)) ?? (await load(`episode=${other}.${task}.0`));
-  return { markup, first: other === BASELINE };
-}
-
-function parsed(markup: string): HTMLElement {
-  const holder = document.createElement("div");
-  holder.innerHTML = markup;
-  return holder.querySelector("article") ?? holder;
-}
-
-function missing(key: string): HTMLElement {
-  const article = parsed(document.querySelector("#missing")?.innerHTML ?? "");
-  if (served) article.textContent = "This run has no such episode or candidate, or pawl ui has stopped.";
-  article.querySelector("h3")?.append(origin?.getAttribute("title") ?? "");
-  article.dataset.title = key.replace("=", " ");
-  return article;
-}
+/** Going back takes a moment, and an entry pushed before it ends would be lost. */
+let goingBack: Promise<unknown> = Promise.resolve();
 
 function neighbour(step: number): Element | undefined {
-  const kind = currentKey()?.split("=")[0];
-  const links = [...(origin?.closest(".grid, ul")?.querySelectorAll(`a[href^="#${kind}="]`) ?? [])];
-  return origin ? links[links.indexOf(origin) + step] : undefined;
+  const kind = keyIn(location.hash)?.split("=")[0];
+  const links = [...(opener?.closest(".grid, ul")?.querySelectorAll(`a[href^="#${kind}="]`) ?? [])];
+  return opener ? links[links.indexOf(opener) + step] : undefined;
+}
+
+/** Each fold by its episode and its name, which stay the same as a conversation grows. */
+function foldsIn(body: HTMLElement): Map<string, HTMLDetailsElement> {
+  const nameOf = (fold: HTMLElement): string => `${fold.closest("article")?.dataset.id} ${fold.dataset.fold}`;
+  return new Map([...body.querySelectorAll("details")].map((fold) => [nameOf(fold), fold]));
+}
+
+/** On a narrow screen one conversation is below the other, so each has a button that leads to the other. */
+function linkTo(to: HTMLElement, from: HTMLElement): void {
+  const button = element("button", { type: "button", className: "other-side" }, `Go to ${to.dataset.name}`);
+  button.addEventListener("click", () => {
+    to.querySelector<HTMLElement>(".other-side")?.focus({ preventScroll: true });
+    to.scrollIntoView();
+  });
+  from.querySelector("h3")?.after(button);
+}
+
+function inReadingOrder({ opened, other, otherFirst }: Articles): HTMLElement[] {
+  opened.classList.add("opened");
+  if (!other) return [opened];
+  if (!stacked.matches) return otherFirst ? [other, opened] : [opened, other];
+  linkTo(other, opened);
+  linkTo(opened, other);
+  return [opened, other];
 }
 
 async function show({ refreshing }: { refreshing: boolean }): Promise<void> {
-  const key = currentKey();
+  const key = keyIn(location.hash);
   if (!key) return dialog?.close();
-  if (origin?.getAttribute("href") !== `#${key}` || !origin.isConnected) {
-    const link = `a[href="#${key}"]`;
-    origin = document.querySelector(`.grid ${link}`) ?? document.querySelector(`main ${link}`);
+  if (opener?.getAttribute("href") !== `#${key}` || !opener.isConnected) {
+    const link = `a[href="#${CSS.escape(key)}"]`;
+    opener = document.querySelector(`.grid ${link}`) ?? document.querySelector(`main ${link}`);
   }
-  const [own, other] = await Promise.all([load(key), counterpart(key)]);
-  if (key !== currentKey() || (refreshing && (!own || shown === own + other.markup))) return;
-  shown = `${own}${other.markup}`;
-  const opened = own ? parsed(own) : missing(key);
-  const articles = own && other.markup ? [opened, parsed(other.markup)] : [opened];
-  opened.classList.add("opened");
+  const loaded = await articlesFor(key);
+  const articles = inReadingOrder(loaded);
+  const markup = articles.map(({ outerHTML }) => outerHTML).join("");
+  if (key !== keyIn(location.hash) || (refreshing && markup === shown)) return;
+  shown = markup;
   const body = part("detail-body");
-  const unfolded = [...body.children].map((article) =>
-    [...article.querySelectorAll("details")].map(({ open }) => open),
-  );
-  const top = refreshing ? body.scrollTop : 0;
-  body.replaceChildren(...(other.first ? articles.reverse() : articles));
-  for (const [side, article] of refreshing ? articles.entries() : []) {
-    for (const [at, details] of article.querySelectorAll("details").entries())
-      details.open = unfolded[side]?.[at] ?? false;
-  }
-  part("detail-title").textContent = opened.dataset.title ?? "";
+  const [before, top] = refreshing ? [foldsIn(body), body.scrollTop] : [null, 0];
+  body.replaceChildren(...articles);
+  for (const [name, fold] of foldsIn(body)) fold.open = before?.get(name)?.open ?? fold.open;
+  part("detail-title").textContent = loaded.opened.dataset.title ?? "";
   part("previous").ariaDisabled = String(!neighbour(-1));
   part("next").ariaDisabled = String(!neighbour(1));
   if (!dialog?.open) dialog?.showModal();
-  if (!refreshing && !dialog?.contains(document.activeElement)) body.focus();
+  if (!dialog?.contains(document.activeElement)) body.focus();
   body.scrollTop = top;
 }
 
-function move(step: number): void {
-  const link = neighbour(step);
+/** Opening adds one entry to the history, moving on adds none, and closing takes that one away. */
+async function follow(link: Element | undefined): Promise<void> {
   if (!link) return;
-  origin = link;
-  history.replaceState(null, "", link.getAttribute("href"));
-  void show({ refreshing: false });
+  await goingBack;
+  if (!dialog?.contains(link)) opener = link;
+  if (keyIn(location.hash)) history.replaceState(history.state, "", link.getAttribute("href"));
+  else history.pushState(OPENED_HERE, "", link.getAttribute("href"));
+  await show({ refreshing: false });
+}
+
+async function closed(): Promise<void> {
+  if (dialog?.open) return;
+  if (keyIn(location.hash) && history.state === OPENED_HERE) {
+    goingBack = new Promise((done) => addEventListener("hashchange", done, { once: true }));
+    history.back();
+    await goingBack;
+  } else if (keyIn(location.hash)) history.replaceState(null, "", location.pathname + location.search);
+  if (opener instanceof HTMLElement) opener.focus();
 }
 
 if (dialog) {
-  document.addEventListener("click", ({ target }) => {
-    origin = (target instanceof Element && target.closest("main a")) || origin;
-    if (target === dialog) dialog.close();
+  document.addEventListener("click", (event) => {
+    if (event.target === dialog) dialog.close();
+    const link = event.target instanceof Element ? event.target.closest("a") : null;
+    if (!link || !keyIn(link.getAttribute("href") ?? "") || event.ctrlKey || event.metaKey || event.shiftKey)
+      return;
+    event.preventDefault();
+    void follow(link);
   });
-  part("previous").addEventListener("click", () => move(-1));
-  part("next").addEventListener("click", () => move(1));
+  part("previous").addEventListener("click", () => follow(neighbour(-1)));
+  part("next").addEventListener("click", () => follow(neighbour(1)));
   part("close").addEventListener("click", () => dialog.close());
   dialog.addEventListener("keydown", ({ key, ctrlKey, metaKey, altKey }) => {
-    if ((key === "j" || key === "k") && !ctrlKey && !metaKey && !altKey) move(key === "j" ? 1 : -1);
+    if ((key === "j" || key === "k") && !ctrlKey && !metaKey && !altKey)
+      void follow(neighbour(key === "j" ? 1 : -1));
   });
-  dialog.addEventListener("close", () => {
-    if (dialog.open) return;
-    if (currentKey()) history.replaceState(null, "", location.pathname + location.search);
-    if (origin instanceof HTMLElement) origin.focus();
-  });
-  addEventListener("hashchange", () => void show({ refreshing: false }));
-  addEventListener("pawl-refreshed", () => dialog.open && void show({ refreshing: true }));
+  dialog.addEventListener("close", closed);
+  const refresh = (): unknown => dialog.open && show({ refreshing: true });
+  addEventListener("hashchange", () => show({ refreshing: false }));
+  addEventListener("pawl-refreshed", refresh);
+  addEventListener("pawl-answered", () => dialog.querySelector(".notice") && refresh());
+  stacked.addEventListener("change", refresh);
   void show({ refreshing: false });
 }

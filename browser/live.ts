@@ -12,14 +12,19 @@ const PAUSE_MS = 2_000;
 async function refresh(page: HTMLElement): Promise<void> {
   const headers = { "If-None-Match": page.dataset.version ?? "" };
   const response = await fetch(location.pathname + location.search, { headers });
-  if (response.status === 304 || response.status === 404) return;
-  if (!response.ok) throw new Error(response.statusText);
+  if (response.status === 404) return;
+  if (!response.ok && response.status !== 304) throw new Error(response.statusText);
+  // A page with no version is a notice, and has nothing of the page that takes its place.
+  if (!page.dataset.version) return location.reload();
+  dispatchEvent(new Event("pawl-answered"));
+  if (response.status === 304) return;
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   const focused = document.activeElement;
   morphdom(page, fresh.getElementById("page") ?? page, {
     onBeforeElUpdated(from, to) {
       if (from instanceof HTMLDetailsElement) to.toggleAttribute("open", from.open);
-      return !from.isEqualNode(to);
+      if (from instanceof HTMLInputElement) to.toggleAttribute("checked", from.checked);
+      return !from.hasAttribute("data-scripted") && !from.isEqualNode(to);
     },
   });
   // A row that changes its rank is moved, and a moved element loses the focus.
@@ -28,7 +33,7 @@ async function refresh(page: HTMLElement): Promise<void> {
   dispatchEvent(new Event("pawl-refreshed"));
 }
 
-async function follow(page: HTMLElement, connection: HTMLElement): Promise<never> {
+async function keepUp(page: HTMLElement, connection: HTMLElement): Promise<never> {
   for (let took = 0; ; ) {
     // A large run takes longer to draw, and its worker shares the machine.
     await new Promise((wake) => setTimeout(wake, Math.max(PAUSE_MS, 4 * took)));
@@ -43,5 +48,4 @@ async function follow(page: HTMLElement, connection: HTMLElement): Promise<never
 }
 
 const [page, connection] = [document.getElementById("page"), document.getElementById("connection")];
-// A page with no version is a notice, which has no dialog for the run that may take its place.
-if (page?.dataset.version && connection) void follow(page, connection);
+if (page && connection) void keepUp(page, connection);

@@ -37,9 +37,17 @@ export function declareInspection(pawl: Command, done: Done): void {
     .command("compare <runs...>")
     .description("compare runs, evals or result.json files with the first, task by task")
     .addOption(
-      new Option("--format <format>", "how to print the table")
-        .choices(["text", "markdown", "csv", "json"])
-        .default("text"),
+      new Option("--format <format>", "how to print the table (default: text, or html with --out)").choices([
+        "text",
+        "markdown",
+        "csv",
+        "json",
+        "html",
+      ]),
+    )
+    .option(
+      "--out <file>",
+      "write it to this file; as html it has the tasks that differ, and their conversations",
     )
     .option("--json", "print JSON")
     .option("--force", "compare them although they were measured differently")

@@ -4,7 +4,7 @@ import type { Recorder } from "./episode.js";
 import type { Journal } from "./journal.js";
 
 /** A step's reply is the model's answer, like any other's, with the Target's note beside it. */
-function modelCallOf({ number, request_digest, ms, reply }: Step): ModelCall {
+export function modelCallOf({ number, request_digest, ms, reply }: Step): ModelCall {
   const { note, ...answer } = JSON.parse(reply);
   return { ...note, step: number, identity: request_digest, ms, answer };
 }

@@ -28,7 +28,9 @@ const LEAVE = 'leave it unscored with `pawl resolve <run> --episode <episode> --
 /** Ends an episode with no score. What was said and written stays on record. */
 async function leaveUnscored(attempt: Attempt, reason: string): Promise<void> {
   const { runId, journal } = attempt.claim;
-  const transcript = turnsSoFar(await attempt.query((store) => readJournal(store, runId, journal)));
+  const { run } = await attempt.query(() => attempt.context.settings());
+  const recorded = await attempt.query((store) => readJournal(store, runId, journal));
+  const transcript = turnsSoFar(recorded, run.experiment.agent);
   const nothing = { checks: [], labels: [], unchecked: [], breakdown: null };
   await keepOutcome(attempt, { reward: null, termination: "left_unscored", reason, transcript, ...nothing });
 }

@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { Selectable, Updateable } from "kysely";
+import { PostgresAdapter } from "kysely";
 import type { Role, Split } from "../core/experiment.js";
 import type { Hold } from "../core/hold.js";
 import type { LabelKind, Outcome, Termination } from "../core/outcome.js";
@@ -140,6 +141,41 @@ export async function findOutcomeText(store: Store, runId: string, episode: stri
 
 export async function findOutcome(store: Store, runId: string, episode: string): Promise<Outcome | null> {
   return JSON.parse((await findOutcomeText(store, runId, episode)) ?? "null");
+}
+
+/** How many episodes one scan looks at. */
+const SCAN = 500;
+
+/**
+ * The outcomes, among the episodes from position `after`, whose stored text may have all these phrases, in any
+ * case. It errs towards too many. `next` is where to go on, or null at the end.
+ */
+export async function scanOutcomes(
+  store: Store,
+  runId: string,
+  { after, candidate, phrases }: { after: number; candidate?: string; phrases: readonly string[] },
+): Promise<{ outcomes: { id: string; outcome: Outcome }[]; next: number | null }> {
+  const later = store
+    .selectFrom("episodes")
+    .where("episodes.run_id", "=", runId)
+    .where("position", ">=", after)
+    .$if(Boolean(candidate), (query) => query.where("candidate", "=", candidate ?? ""));
+  const end = await later.select("position").orderBy("position").limit(1).offset(SCAN).executeTakeFirst();
+  let query = later
+    .innerJoin("transcripts", (join) =>
+      join.onRef("transcripts.run_id", "=", "episodes.run_id").onRef("episode", "=", "id"),
+    )
+    .select(["id", "outcome"])
+    .where("position", "<", end?.position ?? 2 ** 31 - 1)
+    .orderBy("position");
+  const postgres = store.getExecutor().adapter instanceof PostgresAdapter;
+  for (const phrase of phrases.filter(Boolean)) {
+    // JSON escapes some characters, and SQLite knows the case of ASCII alone. Those become wildcards.
+    const pattern = `%${phrase.replace(/[^ -~]|["\\]/g, "%")}%`;
+    query = query.where("outcome", postgres ? "ilike" : "like", pattern);
+  }
+  const outcomes = (await query.execute()).map(({ id, outcome }) => ({ id, outcome: JSON.parse(outcome) }));
+  return { outcomes, next: end?.position ?? null };
 }
 
 export async function addOutcome(

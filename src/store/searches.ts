@@ -59,3 +59,13 @@ export async function countByEvaluation(store: Store, runId: string): Promise<Ma
     .execute();
   return new Map(rows.map(({ evaluation, episodes }) => [evaluation, Number(episodes)]));
 }
+
+/** How many episodes each round of the search has played, without the floor's and inherited ones. */
+export async function countByRound(store: Store, runId: string): Promise<Map<number, number>> {
+  const counts = await countByEvaluation(store, runId);
+  const evaluations = store.selectFrom("evaluations").select(["id", "round"]).where("run_id", "=", runId);
+  const rounds = new Map<number, number>();
+  for (const { id, round } of await evaluations.execute())
+    rounds.set(round ?? 0, (rounds.get(round ?? 0) ?? 0) + (counts.get(id) ?? 0));
+  return rounds;
+}

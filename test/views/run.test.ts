@@ -193,7 +193,7 @@ describe("the report that a finished run writes", () => {
     expect(await page.locator("figcaption").allTextContents()).toEqual([
       expect.stringContaining("pass@k"),
       expect.stringContaining("pass^k"),
-      "Train score by round",
+      "Train score by episodes spent",
       "Train score by spend",
     ]);
     const episodes = await box.store((store) =>
@@ -281,7 +281,7 @@ describe("the report that a finished run writes", () => {
         .evaluateAll((all) => all.map((one) => one.scrollWidth));
       expect(Math.max(...widths)).toBeLessThanOrEqual(360);
       const tops = await page
-        .locator("dialog button")
+        .locator("dialog > header button")
         .evaluateAll((all) => all.map((one) => one.getBoundingClientRect().top));
       expect(new Set(tops).size).toBe(1);
     },

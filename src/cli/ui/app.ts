@@ -1,8 +1,11 @@
 import { type Context, Hono } from "hono";
+import { trimTrailingSlash } from "hono/trailing-slash";
 import { digest } from "../../core/digest.js";
 import { messageOf } from "../../core/errors.js";
+import { comparedEpisode } from "../../results/html/comparison.js";
 import { assetsOf, documentOf, type Page } from "../../results/html/document.js";
 import { episodeDetail } from "../../results/html/episode.js";
+import { episodeIndex, findMatches } from "../../results/html/finder.js";
 import { candidateDetail } from "../../results/html/instruction.js";
 import type { Part } from "../../results/html/markup.js";
 import { pageOf, type Reader } from "../../results/html/paging.js";
@@ -13,6 +16,7 @@ import { readStatus } from "../../results/status.js";
 import { countEvents } from "../../store/events.js";
 import { findRun, listRuns, type Run } from "../../store/runs.js";
 import type { Store } from "../../store/tables.js";
+import { comparedIds, comparePage, MOST_COMPARED } from "./compare-page.js";
 import { findingOf, noticePage, runsPage } from "./runs-page.js";
 
 /** Another name that resolves to this machine is another site's page, reading through the browser. Any port will do, for a tunnel. */
@@ -55,6 +59,8 @@ export function createApp(store: Store): Hono {
     return next();
   });
 
+  app.use(trimTrailingSlash());
+
   app.get("/", async (context) => {
     const list = { name: "runs", anchor: "runs", noun: "runs", size: 50 };
     const { items, note } = pageOf(readerOf(context), { ...list, items: await listRuns(store) });
@@ -83,8 +89,47 @@ export function createApp(store: Store): Hono {
     return detail ? context.html(detail.toString()) : context.notFound();
   });
 
+  app.get("/runs/:id/episodes", async (context) =>
+    context.json(await episodeIndex(store, context.req.param("id"))),
+  );
+
+  app.get("/runs/:id/matches", async (context) =>
+    context.json(await findMatches(store, context.req.param("id"), context.req.query())),
+  );
+
+  app.get("/compare", async (context) => {
+    const reader = readerOf(context);
+    // The list of runs has the newest first, and its form sends them so.
+    if (reader.query.has("order")) {
+      const query = new URLSearchParams(
+        comparedIds(reader)
+          .reverse()
+          .map((id): [string, string] => ["run", id]),
+      );
+      return context.redirect(`/compare?${query}`);
+    }
+    const ids = comparedIds(reader).slice(0, MOST_COMPARED);
+    const runs = await Promise.all(ids.map((id) => findRun(store, id)));
+    const state = runs.map((run) => run && [run.nonce, run.state]);
+    return whenChanged(context, state, () => comparePage(store, reader));
+  });
+
+  app.get("/compare/detail", async (context) => {
+    const detail = await comparedEpisode(store, context.req.query("episode") ?? "", "served");
+    return detail ? context.html(detail.toString()) : context.notFound();
+  });
+
   app.notFound((context) =>
-    context.html(documentOf("served", noticePage("Not found", "This store has no such run or page.")), 404),
+    context.html(
+      documentOf(
+        "served",
+        noticePage(
+          "Not found",
+          "This store has no such run or page. A run that starts under this name will appear here.",
+        ),
+      ),
+      404,
+    ),
   );
   app.onError((error, context) =>
     context.html(documentOf("served", noticePage("Cannot read the store", messageOf(error))), 500),

@@ -18,7 +18,7 @@ function rowsOf<Cell>(runs: readonly ComparedRun[], columns: readonly Column<Cel
 }
 
 /** The scores for a reader. A column that would say nothing is left out. */
-function scoreRows(compared: ComparisonTable): string[][] {
+export function scoreRows(compared: ComparisonTable): string[][] {
   const { runs, alpha } = compared;
   const k = fewestTrials(compared);
   const columns: (Column<string> | false)[] = [
@@ -50,12 +50,12 @@ function scoreRows(compared: ComparisonTable): string[][] {
   );
 }
 
-function settingRows({ runs, settings }: ComparisonTable): string[][] {
+export function settingRows({ runs, settings }: ComparisonTable): string[][] {
   const rows = settings.map(({ setting, values }) => [setting, ...values.map((value) => value ?? "-")]);
   return rows.length > 0 ? [["setting", ...runs.map(({ name }) => name)], ...rows] : [];
 }
 
-function noteOn(run: ComparedRun): string {
+export function noteOn(run: ComparedRun): string {
   const notes = [
     sizeOf(run),
     run.scripted && "the models were scripted",
@@ -71,7 +71,7 @@ function notesOf({ runs }: ComparisonTable): string[] {
   return [...runs.map(noteOn), ...(only ? changeLines(only) : [])];
 }
 
-function verdictsOf({ runs, alpha }: ComparisonTable): string[] {
+export function verdictsOf({ runs, alpha }: ComparisonTable): string[] {
   const many = `To allow for ${runs.length - 1} comparisons, each uses a ${confidence(alpha)} interval (Bonferroni).`;
   const sentences = runs.flatMap(({ comparison }) =>
     comparison ? [...endingLines(comparison), comparison.sentence] : [],

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { percent } from "../../core/figures.js";
+import { count, percent } from "../../core/figures.js";
 import { BASELINE } from "../../core/optimiser.js";
 import { type EpisodeRecord, listEpisodes } from "../../store/episodes.js";
 import { isOver } from "../../store/runs.js";
@@ -91,7 +91,11 @@ export async function candidatesSection(view: RunView): Promise<Section | null> 
   const entrants = result.candidates
     .toSorted((a, b) => rank(a) - rank(b) || merit(b) - merit(a))
     .map((one): Entrant => {
-      const partial = html`<small>${playing(one) ? "played" : "stopped at"} ${one.train_episodes}/${full}</small>`;
+      // Only OPRO means every candidate to play all of train.
+      const partial =
+        run.experiment.algorithm.name === "opro"
+          ? html`<small>${playing(one) ? "played" : "stopped at"} ${one.train_episodes}/${full}</small>`
+          : html`<small>${count(one.train_episodes, "episode")}</small>`;
       return { ...one, score: one.train_score === null ? partial : percent(one.train_score) };
     });
   const size = Math.min(MOST_ROWS, Math.max(2, Math.floor(MOST_CELLS[reader.medium] / full)));

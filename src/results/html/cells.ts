@@ -16,7 +16,9 @@ export const TALL_ROWS = 45;
 
 type Mark = keyof typeof MARKS;
 
-export function markOf({ state, reward }: EpisodeRecord): Mark {
+type Marked = Pick<EpisodeRecord, "state" | "reward">;
+
+export function markOf({ state, reward }: Marked): Mark {
   if (state !== "done") return state;
   if (reward === null) return "unscored";
   return passed(reward) ? "pass" : reward > 0 ? "part" : "fail";
@@ -34,7 +36,7 @@ export function cell(episode: EpisodeRecord): Html {
 }
 
 /** The key to the marks that these episodes have, and how to open them. */
-export function cellKey(episodes: readonly EpisodeRecord[]): Html {
+export function cellKey(episodes: readonly Marked[]): Html {
   const used = new Set<string>(episodes.map(markOf));
   return html`<ul class="legend">${Object.entries(MARKS).map(
     ([mark, name]) => used.has(mark) && html`<li><span class="cell ${mark}"></span>${name}</li>`,

@@ -1,5 +1,7 @@
 import type { ToolCall } from "../../core/chat.js";
-import type { Message, ToolResult, Turn } from "../../core/transcript.js";
+import { count, dollars } from "../../core/figures.js";
+import type { AgentModelCall, Outcome } from "../../core/outcome.js";
+import type { Message, ToolResult } from "../../core/transcript.js";
 import type { Medium } from "./document.js";
 import { indented } from "./json-layout.js";
 import { type Html, html, type Part, whole } from "./markup.js";
@@ -14,30 +16,67 @@ export function fitted(text: string, medium: Medium, layOut = (kept: string): st
   return html`${text.slice(0, LONGEST_IN_FILE)}<span class="left-out"> This file leaves out ${rest} more characters, which <code>pawl ui</code> shows.</span>`;
 }
 
-function resultOf({ result }: ToolResult, medium: Medium): Html {
+function resultOf({ result }: ToolResult, fold: string, medium: Medium): Html {
   if (result.length <= PREVIEW) return html`<div class="text result">${result}</div>`;
-  return html`<details class="result"><summary>${result.slice(0, PREVIEW)}</summary><div class="text">${fitted(result, medium, indented)}</div></details>`;
+  return html`<details class="result" data-fold="${fold}"><summary>${result.slice(0, PREVIEW)}</summary><div class="text">${fitted(result, medium, indented)}</div></details>`;
 }
 
-function toolUse(call: Omit<ToolCall, "id">, result: ToolResult | undefined, medium: Medium): Html {
-  return html`<div class="tool${result?.write && " write"}"><b>${call.name}</b> ${result?.write && html`<span class="tag write">write</span>`} ${result?.error && html`<span class="tag fail">error</span>`}<div class="text arguments">${fitted(call.arguments, medium)}</div>${result && resultOf(result, medium)}</div>`;
+function toolUse(
+  call: Omit<ToolCall, "id">,
+  result: ToolResult | undefined,
+  fold: string,
+  medium: Medium,
+): Html {
+  return html`<div class="tool${result?.write && " write"}"><b>${call.name}</b> ${result?.write && html`<span class="tag write">write</span>`} ${result?.error && html`<span class="tag fail">error</span>`} ${result?.direct && html`<span class="tag caution">the agent's own tool</span>`}<div class="text arguments">${fitted(call.arguments, medium)}</div>${result && resultOf(result, fold, medium)}</div>`;
+}
+
+function modelCall({ text, calls, tokens, costUsd, ms }: AgentModelCall, medium: Medium): Html {
+  const facts = [
+    tokens && `${whole(tokens.prompt)} tokens in, ${whole(tokens.completion)} out`,
+    costUsd !== null && dollars(costUsd),
+    `${whole(Math.round(ms))} ms`,
+  ];
+  const asked = calls.map(
+    (call) => html`<div class="text"><b>${call.name}</b> ${fitted(call.arguments, medium)}</div>`,
+  );
+  return html`<li><small>${facts.filter(Boolean).join(" · ")}</small>${text && html`<div class="text">${fitted(text, medium)}</div>`}${asked}</li>`;
+}
+
+function modelCallsFold(made: readonly AgentModelCall[], medium: Medium): Part {
+  return (
+    made[0] &&
+    html`<details class="model-calls" data-fold="model call ${made[0].step}"><summary>${count(made.length, "model call")}</summary><ol>${made.map((call) => modelCall(call, medium))}</ol></details>`
+  );
 }
 
 /** Each call is shown with its result. Ids can repeat, so a result is looked for only up to the next message. */
-export function conversation(transcript: readonly Turn[], medium: Medium): Html {
-  const exchanges: { message: Message; results: ToolResult[] }[] = [];
-  for (const turn of transcript) {
-    if (turn.from !== "tool") exchanges.push({ message: turn, results: [] });
+export function conversation(
+  { transcript, modelCalls = [] }: Pick<Outcome, "transcript" | "modelCalls">,
+  medium: Medium,
+): Html {
+  const exchanges: { message: Message; results: ToolResult[]; made?: AgentModelCall[] }[] = [];
+  const waiting = [...modelCalls];
+  for (const [at, turn] of transcript.entries()) {
+    const due = turn.from === "agent" ? waiting.findLastIndex((call) => call.turn <= at) + 1 : 0;
+    if (turn.from !== "tool") exchanges.push({ message: turn, results: [], made: waiting.splice(0, due) });
     else if (exchanges.length > 0) exchanges.at(-1)?.results.push(turn);
     else exchanges.push({ message: { from: turn.caller, text: null, calls: [] }, results: [turn] });
   }
-  const items = exchanges.map(({ message: { from, text, calls }, results }) => {
+  if (waiting.length > 0)
+    exchanges.push({ message: { from: "agent", text: null, calls: [] }, results: [], made: waiting });
+  // A fold keeps its name when a running episode grows or finishes, so that the same one stays open.
+  const uses = new Map<string, number>();
+  const use = (call: Omit<ToolCall, "id">, result: ToolResult | undefined): Html => {
+    uses.set(call.name, (uses.get(call.name) ?? 0) + 1);
+    return toolUse(call, result, `${call.name} ${uses.get(call.name)}`, medium);
+  };
+  const items = exchanges.map(({ message: { from, text, calls }, results, made = [] }) => {
     const answered = calls.map((call) => {
       const at = results.findIndex(({ callId }) => callId === call.id);
-      return toolUse(call, at < 0 ? undefined : results.splice(at, 1)[0], medium);
+      return use(call, at < 0 ? undefined : results.splice(at, 1)[0]);
     });
-    const others = results.map((result) => toolUse({ name: result.name, arguments: "" }, result, medium));
-    return html`<li class="${from}"><span class="speaker">${from}</span><div>${text && html`<div class="text said">${fitted(text, medium)}</div>`}${answered}${others}</div></li>`;
+    const others = results.map((result) => use({ name: result.name, arguments: "" }, result));
+    return html`<li class="${from}"><span class="speaker">${from}</span><div>${text && html`<div class="text said">${fitted(text, medium)}</div>`}${answered}${others}${modelCallsFold(made, medium)}</div></li>`;
   });
   return html`<ol class="conversation">${items}</ol>`;
 }

@@ -8,14 +8,29 @@ export interface Change {
 /** A diff takes time with the square of its edits. Beyond these, the text counts as rewritten. */
 const MOST_EDITS = { sentences: 400, words: 60 };
 
-const sentencesOf = (text: string): string[] => text.split(/(?<=[.!?] |\n)|(?=\n)/);
+const sentencesOf = (text: string): string[] => text.split(/(?<=[.!?] |[。！？\n])|(?=\n)/);
 
 function kindOf({ added, removed }: { added: boolean; removed: boolean }): Change["kind"] {
   return added ? "added" : removed ? "removed" : "same";
 }
 
+/** The changes when one passage has the whole of the other, between the ends of words. */
+function around(longer: string, shorter: string, kind: Change["kind"]): Change[] | null {
+  const at = longer.indexOf(shorter);
+  const [head, tail] = [longer.slice(0, at), longer.slice(at + shorter.length)];
+  const splitsWord = (left: string, right: string): boolean => /\w$/.test(left) && /^\w/.test(right);
+  if (at < 0 || splitsWord(head, shorter) || splitsWord(shorter, tail)) return null;
+  return [
+    { kind, text: head },
+    { kind: "same", text: shorter },
+    { kind, text: tail },
+  ];
+}
+
 /** By words where most of a passage stands; otherwise whole, which reads better than scattered words. */
 function replaced(before: string, after: string): Change[] {
+  const contained = around(after, before, "added") ?? around(before, after, "removed");
+  if (contained) return contained;
   const edits = diffWordsWithSpace(before, after, { maxEditLength: MOST_EDITS.words }) ?? [];
   const changes = edits.map((edit) => ({ kind: kindOf(edit), text: edit.value }));
   const kept = changes.reduce((sum, { kind, text }) => sum + (kind === "same" ? text.length : 0), 0);
@@ -26,10 +41,23 @@ function replaced(before: string, after: string): Change[] {
   ];
 }
 
+function joined(changes: readonly Change[]): Change[] {
+  const runs: Change[] = [];
+  for (const { kind, text } of changes.filter((change) => change.text !== "")) {
+    const last = runs.at(-1);
+    if (last?.kind === kind) last.text += text;
+    else runs.push({ kind, text });
+  }
+  return runs;
+}
+
 /** How one instruction became another. Without the removals it is `after`, and without the additions `before`. */
 export function changesBetween(before: string, after: string): Change[] {
-  const edits = diffArrays(sentencesOf(before), sentencesOf(after), { maxEditLength: MOST_EDITS.sentences });
-  if (!edits) return replaced(before, after);
+  const old = sentencesOf(before);
+  // A sentence gains a space when another is put after it.
+  const comparator = (a: string, b: string): boolean => a === b || a === `${b} ` || b === `${a} `;
+  const edits = diffArrays(old, sentencesOf(after), { comparator, maxEditLength: MOST_EDITS.sentences });
+  if (!edits) return joined(replaced(before, after));
   const changes: Change[] = [];
   let [removed, added] = ["", ""];
   const flush = (): void => {
@@ -38,14 +66,15 @@ export function changesBetween(before: string, after: string): Change[] {
   };
   for (const edit of edits) {
     const text = edit.value.join("");
+    const was = edit.added ? [] : old.splice(0, edit.value.length);
     // A line end alone is no common ground between two rewritten passages.
     const between = kindOf(edit) === "same" && text.trim() === "";
-    if (edit.removed || between) removed += text;
+    if (edit.removed || between) removed += was.join("");
     if (edit.added || between) added += text;
     if (kindOf(edit) !== "same" || between) continue;
     flush();
-    changes.push({ kind: "same", text });
+    changes.push(...edit.value.flatMap((sentence, at) => replaced(was[at] ?? "", sentence)));
   }
   flush();
-  return changes.filter(({ text }) => text !== "");
+  return joined(changes);
 }

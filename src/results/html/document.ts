@@ -24,28 +24,28 @@ const hash = (text: string): string => `'sha256-${createHash("sha256").update(te
 
 function load(medium: Medium): Assets {
   const served = medium === "served";
-  const style = ["page", "charts", "grids", "detail"]
+  const style = ["page", "charts", "grids", "detail", "search", "evidence"]
     .map((name) => read(packagePath("dist", "browser", `${name}.css`)))
     .join("");
-  const modules = ["detail", "keys", ...(served ? ["live"] : [])].map((name) =>
-    read(packagePath("dist", "browser", `${name}.js`)),
-  );
+  // An inline script can import nothing, so the modules are joined into one, each after those that it uses.
+  const script = ["packs", "articles", "detail", "keys", "matches", "search", ...(served ? ["live"] : [])]
+    .map((name) => read(packagePath("dist", "browser", `${name}.js`)).replace(/^import .*\n/gm, ""))
+    .join("");
   const libraries = served
     ? [read(createRequire(import.meta.url).resolve("morphdom/dist/morphdom-umd.min.js"))]
     : [];
   const policy = [
     "default-src 'none'",
-    `script-src ${[...libraries, ...modules].map(hash).join(" ")}`,
+    `script-src ${[...libraries, script].map(hash).join(" ")}`,
     `style-src ${hash(style)}`,
     "img-src data:",
     "base-uri 'none'",
-    "form-action 'none'",
-    ...(served ? ["connect-src 'self'"] : []),
+    ...(served ? ["form-action 'self'", "connect-src 'self'"] : ["form-action 'none'"]),
   ].join("; ");
   const head = html`<meta http-equiv="Content-Security-Policy" content="${policy}">
 <style>${raw(style)}</style>
 ${libraries.map((code) => html`<script>${raw(code)}</script>`)}
-${modules.map((code) => html`<script type="module">${raw(code)}</script>`)}`;
+<script type="module">${raw(script)}</script>`;
   return { head, policy };
 }
 

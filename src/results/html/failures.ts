@@ -3,7 +3,8 @@ import { BASELINE } from "../../core/optimiser.js";
 import { passed } from "../../core/outcome.js";
 import { listEpisodes } from "../../store/episodes.js";
 import type { Failure } from "../result.js";
-import { type Html, html, words } from "./markup.js";
+import { plainDetail } from "./breakdown.js";
+import { bar, clipped, type Html, html, words } from "./markup.js";
 import { pageOf } from "./paging.js";
 import { nameOf, type RunView, type Section, sealedScores, toneOf } from "./run-view.js";
 
@@ -23,7 +24,7 @@ async function readSides({ store, run, result, leader }: RunView): Promise<Side[
   const sides: Side[] = [];
   for (const candidate of new Set([BASELINE, leader])) {
     const episodes = await listEpisodes(store, run.id, { candidate, phase: "search" });
-    const done = episodes.filter(({ state }) => state === "done");
+    const done = episodes.filter(({ state, split }) => state === "done" && split === "train");
     const failures = done
       .filter(({ reward }) => !passed(reward))
       .map(({ id, task, reward, termination, summary }) => ({
@@ -40,12 +41,25 @@ function kindsOf({ labels, reward }: Failure): string[] {
 }
 
 function item(failure: Failure, kind: string): Html {
-  const details = failure.labels.filter((label) => label.kind === kind).map(({ detail }) => detail);
+  const details = failure.labels.filter((label) => label.kind === kind).map(plainDetail);
   const detail = details.join("\n") || (failure.reason ?? "");
   return html`<li><a href="#episode=${failure.episode}">${failure.episode}</a>
     ${!failure.episode.includes(failure.task) && html`<small>${failure.task}</small>`}
     ${failure.silent && html`<span class="tag caution">silent</span>`}
-    ${detail && html`<div class="text evidence">${detail.slice(0, LONGEST_DETAIL)}${detail.length > LONGEST_DETAIL && "…"}</div>`}</li>`;
+    ${detail && html`<div class="text evidence">${clipped(detail, LONGEST_DETAIL)}</div>`}</li>`;
+}
+
+function totalOf(name: string, { episodes, failures }: Side): string {
+  if (failures.length === 0)
+    return `${name} passed ${episodes === 1 ? "its episode" : `all ${count(episodes, "episode")}`}. `;
+  const unscored = failures.filter(({ reward }) => reward === null).length;
+  const silent = failures.filter((failure) => failure.silent).length;
+  const rest = [
+    failures.length > unscored &&
+      `${failures.length - unscored} failed${silent > 0 ? ` (${silent} silently)` : ""}`,
+    unscored > 0 && `${unscored} had no score`,
+  ];
+  return `${name} passed ${episodes - failures.length} of ${count(episodes, "episode")}: ${rest.filter(Boolean).join(" and ")}. `;
 }
 
 export async function failuresSection(view: RunView): Promise<Section | null> {
@@ -75,15 +89,12 @@ export async function failuresSection(view: RunView): Promise<Section | null> {
     episodes.push(...items.map(({ episode }) => episode));
     const bars = sides.map(({ candidate }, at) => {
       const n = bySide[at]?.length ?? 0;
-      return html`<span class="bar ${toneOf(run, candidate)}"><small>${nameOf(run, candidate)}</small> <b>${n}</b><svg aria-hidden="true"><rect width="${((100 * n) / most).toFixed(2)}%" height="100%" rx="2"/></svg></span>`;
+      return bar(toneOf(run, candidate), nameOf(run, candidate), n, n / most);
     });
     return html`<details class="label" id="${id}"${reader.query.has(kind) && " open"}><summary><span>${words(kind)}</span> <span>${bars}</span></summary>
-      <ul>${items.map((failure) => item(failure, kind))}</ul>${note}</details>`;
+      <ul>${items.map((failure) => item(failure, kind))}</ul>${note}${kind !== "unscored" && kind !== "no_label" && html`<p class="pager"><a href="?label=${kind}#conversations">Find it in all episodes</a></p>`}</details>`;
   });
-  const totals = sides.map(({ candidate, episodes: played, failures }) => {
-    const silent = failures.filter((failure) => failure.silent).length;
-    return `${nameOf(run, candidate)} did not pass ${failures.length} of ${count(played, "episode")}${silent > 0 ? `, ${silent} of them silently` : ""}. `;
-  });
+  const totals = sides.map((side) => totalOf(nameOf(run, side.candidate), side));
   const body = html`<p class="lead">${totals}</p>
     ${
       rows.length > 0 &&

@@ -1,5 +1,7 @@
 import { count, percent } from "../../core/figures.js";
-import { BASELINE } from "../../core/optimiser.js";
+import { BASELINE, type Parts } from "../../core/optimiser.js";
+import { TOOL_PART } from "../../core/parts.js";
+import { readRecord } from "../../search/record.js";
 import { findCandidate } from "../../store/candidates.js";
 import type { Run } from "../../store/runs.js";
 import type { Store } from "../../store/tables.js";
@@ -14,15 +16,43 @@ function marked({ kind, text }: Change, at: number, all: readonly Change[]): Par
   return html`<del>${text}</del>${rewritten && html`<br>`}`;
 }
 
-async function instructionCards(store: Store, run: Run, id: string): Promise<Html> {
-  const text = (await findCandidate(store, run.id, id))?.parts.instruction ?? "";
-  const own = html`<div class="card"><h3>${nameOf(run, id)} <small>${count(text.length, "character")}</small></h3>
-    <div class="text instruction">${text}</div></div>`;
-  if (id === BASELINE) return own;
-  const baseline = (await findCandidate(store, run.id, BASELINE))?.parts.instruction ?? "";
-  return html`<div class="halves">${own}
-    <div class="card"><h3>Changes from <a href="#candidate=${BASELINE}">the baseline</a> <small><del>removed</del> <ins>added</ins></small></h3>
-    <div class="text diff">${changesBetween(baseline, text).map(marked)}</div></div></div>`;
+export function changesCard(title: Part, before: string, after: string): Html {
+  return html`<div class="card"><h3>${title} <small><del>removed</del> <ins>added</ins></small></h3>
+    <div class="text diff">${changesBetween(before, after).map(marked)}</div></div>`;
+}
+
+/** An earlier candidate's text. A tool that it does not describe has the benchmark's own description. */
+async function textIn(store: Store, run: Run, parts: Parts, name: string): Promise<string> {
+  if (Object.hasOwn(parts, name) || !name.startsWith(TOOL_PART)) return parts[name] ?? "";
+  const briefing = await (await readRecord(store, run, 0)).search.briefing();
+  return briefing?.tools.find((tool) => TOOL_PART + tool.function.name === name)?.function.description ?? "";
+}
+
+/** Each part of a candidate, beside its changes from an earlier one. `changedOnly` leaves out the text itself. */
+async function partCards(
+  store: Store,
+  run: Run,
+  id: string,
+  from: string,
+  changedOnly = false,
+): Promise<Html[]> {
+  const partsOf = async (candidate: string): Promise<Parts> =>
+    (await findCandidate(store, run.id, candidate))?.parts ?? { instruction: "" };
+  const [{ instruction, ...others }, earlier] = [await partsOf(id), await partsOf(from)];
+  const parts = Object.entries({ instruction, ...others });
+  const source = html`<a href="#candidate=${from}">${from === BASELINE ? "the baseline" : `its parent ${from}`}</a>`;
+  const cards: Html[] = [];
+  for (const [name, text] of parts) {
+    const before = await textIn(store, run, earlier, name);
+    const which = parts.length > 1 && html`<code>${name}</code> `;
+    const changes = before !== text && changesCard(html`${which}Changes from ${source}`, before, text);
+    const note = `${count(text.length, "character")}${id !== from && !changes ? ", unchanged" : ""}`;
+    const own = html`<div class="card"><h3>${which}${nameOf(run, id)} <small>${note}</small></h3>
+      <div class="text instruction">${text}</div></div>`;
+    if (!changedOnly) cards.push(changes ? html`<div class="halves">${own}${changes}</div>` : own);
+    else if (changes) cards.push(changes);
+  }
+  return cards;
 }
 
 export async function instructionSection({ store, run, leader }: RunView): Promise<Section> {
@@ -31,7 +61,7 @@ export async function instructionSection({ store, run, leader }: RunView): Promi
     id: "instruction",
     short: "Instruction",
     title: run.job.kind === "eval" ? "The instruction" : chosen,
-    body: await instructionCards(store, run, leader),
+    body: html`${await partCards(store, run, leader, BASELINE)}`,
     candidates: [leader, BASELINE],
   };
 }
@@ -44,7 +74,9 @@ export async function candidateDetail(store: Store, run: Run, id: string): Promi
     candidate.trainScore === null
       ? "It has not played all of train, so it has no train score."
       : `It scored ${percent(candidate.trainScore)} on ${count(run.splits.train.length, "train task")}.`;
+  const [parent = BASELINE] = candidate.parents;
   return html`<article class="candidate-detail" data-title="${nameOf(run, id)}">
-    <p class="lead">${candidate.round > 0 && `Proposed in round ${candidate.round}.`} ${score}</p>
-    ${await instructionCards(store, run, id)}</article>`;
+    <p class="lead">${candidate.round > 0 && `Proposed in round ${candidate.round}${candidate.change ? `: ${candidate.change}` : ""}.`} ${score}</p>
+    ${parent !== BASELINE && (await partCards(store, run, id, parent, true))}
+    ${await partCards(store, run, id, BASELINE)}</article>`;
 }

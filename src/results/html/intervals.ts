@@ -26,8 +26,15 @@ function axis(ticks: readonly (readonly [x: string, label: string])[]): Html {
   )}</svg></div>`;
 }
 
+export interface Row {
+  name: Part;
+  tone: string;
+  /** A mean with no interval is an optimiser's own estimate. */
+  score: Pick<Estimate, "mean_reward" | "interval"> & { floor: { mean_reward: number } | null };
+}
+
 /** Means with their 95% intervals on one scale, above the do-nothing floor of the same tasks. */
-export function intervals(rows: readonly { name: Part; tone: string; score: Estimate }[]): Html {
+export function intervals(rows: readonly Row[]): Html {
   const ticks = [0, 0.25, 0.5, 0.75, 1];
   const floor = rows[0]?.score.floor ?? null;
   const ground = [
@@ -36,21 +43,24 @@ export function intervals(rows: readonly { name: Part; tone: string; score: Esti
     floor && rule("floor-line", place(floor.mean_reward)),
   ];
   return html`${rows.map(({ name, tone, score: { mean_reward: mean, interval } }) =>
-    row(tone, name, percent(mean), interval ? range(interval) : "no episode was scored", [
-      ground,
-      mean !== null && interval && whisker(place, mean, interval),
-    ]),
+    row(
+      tone,
+      name,
+      percent(mean),
+      interval ? range(interval) : mean === null ? "no episode was scored" : "estimated",
+      [ground, mean !== null && whisker(place, mean, interval ?? [mean, mean])],
+    ),
   )}
-  ${row("floor", "Doing nothing", percent(floor?.mean_reward ?? null), "the floor", ground)}
+  ${floor && row("floor", "Doing nothing", percent(floor.mean_reward), "the floor", ground)}
   ${axis(ticks.map((tick) => [place(tick), `${100 * tick}%`]))}`;
 }
 
 /** The paired difference and its interval, against zero. */
-export function difference({ gain, interval, verdict }: Comparison): Html {
+export function difference({ gain, interval, verdict }: Comparison, name = "Difference"): Html {
   const reach = [0.1, 0.2, 0.5].find((most) => interval.every((end) => Math.abs(end) <= most)) ?? 1;
   const at = (value: number): string => place(0.5 + value / reach / 2);
   const ticks = [-1, -0.5, 0, 0.5, 1].map((share) => share * reach);
-  return html`${row(verdict, "Difference", points(gain), `${range(interval, points)} points`, [
+  return html`${row(verdict, name, points(gain), `${range(interval, points)} points`, [
     ticks.map((tick) => rule(tick === 0 ? "zero-line" : "grid-line", at(tick))),
     whisker(at, gain, interval),
   ])}

@@ -1,5 +1,6 @@
 import { html as escaping } from "hono/html";
 import type { HtmlEscapedString } from "hono/utils/html";
+import { count } from "../../core/figures.js";
 import { printable } from "../../core/terminal.js";
 
 export type Html = HtmlEscapedString;
@@ -33,6 +34,19 @@ export function words(name: string): string {
 
 export function whole(n: number | null): string {
   return n === null ? "unknown" : n.toLocaleString("en-GB");
+}
+
+/** The start of a long text, and how much more there is. */
+export function clipped(text: string, most: number): string {
+  const start = text.slice(0, most).replace(/\p{Surrogate}$/u, "");
+  return text.length <= most + 30
+    ? text
+    : `${start}… and ${count(text.length - start.length, "more character")}`;
+}
+
+/** A name, a figure, and a bar that fills `share` of its room. */
+export function bar(tone: string, name: string, figure: Part, share: number): Html {
+  return html`<span class="bar ${tone}"><small>${name}</small> <b>${figure}</b><svg aria-hidden="true"><rect width="${(100 * share).toFixed(2)}%" height="100%" rx="2"/></svg></span>`;
 }
 
 /** A table that scrolls sideways on a narrow screen. Each row's first cell is its heading. */

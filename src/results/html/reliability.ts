@@ -1,6 +1,5 @@
 import { percent } from "../../core/figures.js";
 import type { Score } from "../result.js";
-import { groupRows } from "../result-groups.js";
 import { chart, legend, type Point } from "./chart.js";
 import { type Html, html, table } from "./markup.js";
 import { nameOf, type RunView, type Section, sealedScores, toneOf } from "./run-view.js";
@@ -50,17 +49,6 @@ export function reliabilitySection(view: RunView): Section | null {
       `${score.tasks_never_passed} of ${score.task_count}`,
     ]),
   );
-  const byGroup = scores.map((score) => {
-    const [head, ...rows] = groupRows(score);
-    return (
-      head &&
-      table(
-        `Pass rates by group: ${nameOf(run, score.candidate)}`,
-        [nameOf(run, score.candidate), ...head.slice(1)],
-        rows,
-      )
-    );
-  });
-  const body = html`<div class="card">${drawn}${figures}${byGroup}</div>`;
+  const body = html`<div class="card">${drawn}${figures}</div>`;
   return { id: "reliability", short: "Reliability", title: "Reliability", body };
 }

@@ -1,17 +1,21 @@
 import { candidatesSection } from "./candidate-grid.js";
 import type { Page } from "./document.js";
+import { domainsSection } from "./domains.js";
 import { failuresSection } from "./failures.js";
+import { familySection } from "./family-tree.js";
+import { finderSection } from "./finder.js";
 import { instructionSection } from "./instruction.js";
-import { html } from "./markup.js";
+import { type Html, html } from "./markup.js";
+import { optimiserSection } from "./optimiser.js";
 import { costSection, recordSection } from "./record.js";
 import { reliabilitySection } from "./reliability.js";
-import type { RunView } from "./run-view.js";
+import { rulesSection } from "./rules.js";
+import type { RunView, Section } from "./run-view.js";
 import { sealedSection } from "./sealed-grid.js";
-import { searchSection } from "./search.js";
 import { holdsOf, timelineSection } from "./timeline.js";
 import { verdict } from "./verdict.js";
 
-const DIALOG = html`<dialog id="detail" aria-labelledby="detail-title">
+export const DIALOG = html`<dialog id="detail" aria-labelledby="detail-title">
   <header><h2 id="detail-title"></h2>
   <button type="button" id="previous" aria-keyshortcuts="k">Previous <kbd>k</kbd></button>
   <button type="button" id="next" aria-keyshortcuts="j">Next <kbd>j</kbd></button>
@@ -24,28 +28,38 @@ export interface RunPage extends Page {
   candidates: string[];
 }
 
+/** The sections, and the links to them and to the verdict for the bar at the top. */
+export function laidOut(sections: readonly Section[]): { links: Html; markup: Html[] } {
+  return {
+    links: html`<a href="#verdict">Verdict</a>${sections.map(({ id, short }) => html`<a href="#${id}">${short}</a>`)}`,
+    markup: sections.map(
+      ({ id, title, body }) => html`<section id="${id}"><h2>${title}</h2>${body}</section>`,
+    ),
+  };
+}
+
 export async function runPage(view: RunView): Promise<RunPage> {
   const holds = holdsOf(view);
   const sections = [
+    await rulesSection(view),
+    await familySection(view),
     await instructionSection(view),
     await sealedSection(view),
+    domainsSection(view),
     reliabilitySection(view),
     await failuresSection(view),
-    await searchSection(view),
+    await finderSection(view),
+    await optimiserSection(view),
     await candidatesSection(view),
     await timelineSection(view),
     costSection(view),
     recordSection(view),
   ].filter((section) => section !== null);
+  const { links, markup } = laidOut(sections);
   return {
     title: view.run.id,
-    nav: html`<nav aria-label="Sections" data-leader="${view.leader}"><a href="#verdict">Verdict</a>${sections.map(
-      ({ id, short }) => html`<a href="#${id}">${short}</a>`,
-    )}</nav>`,
-    main: [
-      verdict(view, holds.markup),
-      sections.map(({ id, title, body }) => html`<section id="${id}"><h2>${title}</h2>${body}</section>`),
-    ],
+    nav: html`<nav aria-label="Sections" data-leader="${view.leader}">${links}</nav>`,
+    main: [await verdict(view, holds.markup), markup],
     after: DIALOG,
     episodes: [...new Set([...holds.episodes, ...sections.flatMap(({ episodes = [] }) => episodes)])],
     candidates: [...new Set(sections.flatMap(({ candidates = [] }) => candidates))],

@@ -1,3 +1,4 @@
+import { count } from "../../core/figures.js";
 import { BASELINE } from "../../core/optimiser.js";
 import { IDLE } from "../../store/episodes.js";
 import { getRun, type Run } from "../../store/runs.js";
@@ -14,7 +15,7 @@ export interface RunView {
   run: Run;
   result: Result;
   status: Status;
-  /** The winner, or the best on train until there is one. */
+  /** The winner, or the optimiser's best until there is one. */
   leader: string;
 }
 
@@ -38,7 +39,9 @@ export async function readRunView(
 ): Promise<RunView> {
   const result = finished ?? (await buildResult(store, runId));
   const run = { ...(await getRun(store, runId)), state: result.status };
-  const status = await readStatus(store, run);
+  const latest = await readStatus(store, run);
+  // A live run has moved on since its result was read, and the page's figures must agree.
+  const status = { ...latest, episodes: { ...latest.episodes, done: result.episodes.done } };
   return { store, reader, run, result, status, leader: run.winner ?? status.best?.id ?? BASELINE };
 }
 
@@ -57,6 +60,20 @@ export function nameOf(run: Run, candidate: string): string {
 /** The class that gives a candidate its colour in every chart. */
 export function toneOf(run: Run, candidate: string): "baseline" | "winner" {
   return candidate === BASELINE && run.job.kind === "run" ? "baseline" : "winner";
+}
+
+export function triedCandidates({ candidates = [] }: Result): boolean {
+  return candidates.some(({ id, train_episodes }) => id !== BASELINE && train_episodes > 0);
+}
+
+/** Null when every sealed episode has a score. */
+export function unscoredSentence(result: Result): string | null {
+  const scores = sealedScores(result);
+  const unscored = scores.reduce((sum, score) => sum + score.unscored, 0);
+  const all = scores.reduce((sum, score) => sum + score.task_count * score.trials, 0);
+  return unscored === 0
+    ? null
+    : `${unscored} of ${count(all, "episode")} ${unscored === 1 ? "is" : "are"} unscored`;
 }
 
 /** The sealed scores, the baseline's first. There are none until every sealed episode has finished. */

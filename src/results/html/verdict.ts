@@ -8,8 +8,9 @@ import { powerSentence } from "../stats/power.js";
 import { STATE_WORDS, type Status } from "../status.js";
 import { sizeOf } from "../summary.js";
 import { difference, intervals } from "./intervals.js";
-import { type Html, html, type Part, pairs, prose, time, whole, words } from "./markup.js";
-import { nameOf, type RunView, sealedScores, toneOf } from "./run-view.js";
+import { type Html, html, type Part, pairs, prose, time, words } from "./markup.js";
+import { progressCard } from "./progress.js";
+import { nameOf, type RunView, sealedScores, toneOf, triedCandidates, unscoredSentence } from "./run-view.js";
 
 const HEADLINES = {
   better: "The winner is better than the baseline",
@@ -42,7 +43,10 @@ function answerOf({ result, status }: RunView): { tone: string; headline: string
       sentence: figures ? figures + doubt : test.sentence,
     };
   }
-  if (test) return { tone: "cannot_tell", headline: "The baseline won", sentence: test.sentence };
+  if (test) {
+    const headline = triedCandidates(result) ? "The baseline won" : "No candidate was tried";
+    return { tone: "cannot_tell", headline, sentence: test.sentence };
+  }
   if (evaluation) {
     const where = evaluation.split === "all" ? "all splits" : `the ${evaluation.split} split`;
     const mean = evaluation.mean_reward;
@@ -84,22 +88,6 @@ function scoresCard({ run, result }: RunView): Part {
     }</div>`;
 }
 
-function progressCard({ run, result, status }: RunView): Html {
-  const { done, most } = status.episodes;
-  const baseline = result.search?.train.baseline;
-  const { best } = status;
-  return html`<div class="card" id="progress">
-    <h2>Progress <small>${whole(done)} of up to ${count(most, "episode")}</small></h2>
-    <progress value="${done}" max="${most}" aria-label="Episodes played"></progress>
-    ${
-      baseline &&
-      html`<h2>On train <small>${sizeOf(baseline)}; not a test score</small></h2>
-      ${intervals([{ name: nameOf(run, "c0"), tone: "baseline", score: baseline }])}`
-    }
-    ${best && html`<p class="aside">The best on train so far is <a href="#candidate=${best.id}">${best.id}</a>, with ${percent(best.train_score)}.${status.winner && ` ${status.winner} is frozen.`}</p>`}
-    </div>`;
-}
-
 function judgeOf({ provenance, usage }: Result): Part {
   const { models, judge_is_native: native, native_judge } = provenance;
   if (!models.judge) return "none";
@@ -134,17 +122,19 @@ function factsCard({ run, result, status }: RunView): Html {
 }
 
 /** The first screen: is it better, how sure is that, and what was measured. */
-export function verdict(view: RunView, holds: Part): Html {
+export async function verdict(view: RunView, holds: Part): Promise<Html> {
   const { result, status } = view;
   const { tone, headline, sentence } = answerOf(view);
   const warnings = warningsOf(result);
+  const unscored = unscoredSentence(result);
   return html`<section id="verdict" aria-labelledby="headline">
-    <p class="about"><b>${result.run_id}</b> <span>${result.provenance.benchmark}</span> <span>${time(result.times.created_at)} UTC</span> ${stateTag(status)}</p>
+    <p class="about"><b>${result.run_id}</b> <span>${result.provenance.benchmark}</span> <span>${time(result.times.created_at)} UTC</span> <span>cost <b>${dollars(result.cost_usd)}</b></span> ${stateTag(status)}
+    ${unscored && html`<span class="tag caution">${unscored}</span>`}</p>
     <h1 id="headline" class="${tone}">${headline}</h1>
     <p class="sentence">${prose(sentence)}</p>
     ${endingLines(result.test?.comparison).map((line) => html`<p class="sentence"><span class="tag caution">caution</span> ${prose(line)}</p>`)}
     ${holds}
-    <div class="first" id="cards">${scoresCard(view) ?? progressCard(view)}${factsCard(view)}</div>
     ${warnings.length > 0 && html`<ul class="warnings" id="warnings" aria-label="Warnings">${warnings.map((text) => html`<li>${prose(text)}</li>`)}</ul>`}
+    <div class="first" id="cards">${scoresCard(view) ?? (await progressCard(view))}${factsCard(view)}</div>
   </section>`;
 }

@@ -1,50 +1,44 @@
 import { count, percent } from "../../core/figures.js";
 import { BASELINE } from "../../core/optimiser.js";
-import { listEvents } from "../../store/events.js";
-import type { CandidateResult, Search } from "../result.js";
+import type { Result, Search } from "../result.js";
 import { STOPPED_BECAUSE, sizeOf } from "../summary.js";
 import { type Chart, chart, legend, type Point } from "./chart.js";
 import { intervals } from "./intervals.js";
 import { type Html, html, type Part, whole } from "./markup.js";
 import { pageOf } from "./paging.js";
 import { nameOf, type RunView, type Section, toneOf } from "./run-view.js";
-
-interface Scored {
-  id: string;
-  round: number;
-  score: number;
-}
+import { effortOf, type Standing, type Standings, standingsOf } from "./standings.js";
 
 /** `reached` is where each closed round ends on the x axis. */
 function scoreChart(
   { run, result }: RunView,
-  scored: readonly Scored[],
+  { measure, scored, leaders }: Standings,
   reached: readonly number[],
-  { title, ...x }: Pick<Chart["x"], "label" | "whole" | "format"> & { title: string },
+  { by, ...x }: Pick<Chart["x"], "label" | "whole" | "format"> & { by: string },
 ): Html {
   const to = reached.at(-1) ?? 0;
   const level = (kind: string, share: number | null | undefined): Chart["lines"] =>
     share == null ? [] : [{ kind, points: [0, to].map((at): Point => [at, share]) }];
-  const steps: Point[] = [];
-  for (const { round, score } of scored) {
-    const [at, best] = [reached[round] ?? to, steps.at(-1)?.[1] ?? score];
-    if (steps.length === 0 || score > best) steps.push([at, best], [at, score]);
-  }
-  const best = steps.at(-1)?.[1] ?? 0;
+  const steps = leaders.flatMap(({ round, score }, at): Point[] => [
+    [reached[round] ?? to, leaders[at - 1]?.score ?? score],
+    [reached[round] ?? to, score],
+  ]);
+  const best = leaders.at(-1)?.score ?? 0;
+  const winner = scored.findLast(({ id }) => id === run.winner);
   // Candidates that tie in one round share a dot, and the winner's is drawn last.
-  const stacks = new Map<string, Scored[]>();
-  for (const one of scored.toSorted((a, b) => Number(a.id === run.winner) - Number(b.id === run.winner))) {
-    const key = one.id === run.winner ? "winner" : `${one.round} ${one.score}`;
+  const stacks = new Map<string, Standing[]>();
+  for (const one of scored.toSorted((a, b) => Number(a === winner) - Number(b === winner))) {
+    const key = one === winner ? "winner" : `${one.round} ${one.score}`;
     stacks.set(key, [...(stacks.get(key) ?? []), one]);
   }
-  const train = result.search?.train.baseline;
+  const title = `${measure} by ${by}`;
   return chart({
     title,
     summary: `${title}: the best went from ${percent(scored[0]?.score ?? null)} to ${percent(best)}.`,
     x: { ...x, from: 0, to },
     lines: [
-      ...level("floor-line", train?.floor?.mean_reward),
-      ...level("baseline dashed", train?.mean_reward),
+      ...level("floor-line", floorOf(result)),
+      ...level("baseline dashed", scored[0]?.score),
       { kind: "winner", points: [...steps, [to, best]] },
     ],
     dots: [...stacks].flatMap(([key, stack]) =>
@@ -58,42 +52,38 @@ function scoreChart(
   });
 }
 
-async function charts(view: RunView, search: Search, candidates: readonly CandidateResult[]): Promise<Part> {
-  // Only a candidate that played all of train has a score.
-  const scored = candidates.flatMap(({ id, round, train_score: score }) =>
-    score === null ? [] : [{ id, round, score }],
-  );
-  if (scored.length === 0) return null;
-  const closed = await listEvents(view.store, view.run.id, ["round"]);
-  const rounds = Array.from({ length: search.rounds + 1 }, (_, round) => round);
-  const spend = closed.flatMap(({ spentUsd }) => spentUsd ?? []);
-  const priced = spend.length >= rounds.length && spend.some((usd) => usd > 0);
-  const played = rounds.map((round) =>
-    candidates.reduce((sum, one) => sum + (one.round <= round ? one.train_episodes : 0), 0),
-  );
-  const byEffort = priced
-    ? scoreChart(view, scored, spend, {
-        title: "Train score by spend",
+/** The floor is measured on train, so it has no place among dev scores. */
+function floorOf({ search }: Result): number | undefined {
+  return search?.gepa?.validated_on === "dev" ? undefined : search?.train.baseline?.floor?.mean_reward;
+}
+
+async function charts(view: RunView): Promise<Part> {
+  const standings = standingsOf(view);
+  if (standings.scored.length === 0) return null;
+  const { episodes, usd } = await effortOf(view);
+  const counted = { whole: true, format: whole };
+  const second = usd
+    ? scoreChart(view, standings, usd, {
+        by: "spend",
         label: "spent",
         whole: false,
-        format: (usd) =>
-          `$${usd.toLocaleString("en-GB", { minimumFractionDigits: Number.isInteger(usd) ? 0 : 2, maximumFractionDigits: 6 })}`,
+        format: (spent) =>
+          `$${spent.toLocaleString("en-GB", { minimumFractionDigits: Number.isInteger(spent) ? 0 : 2, maximumFractionDigits: 6 })}`,
       })
-    : scoreChart(view, scored, played, {
-        title: `Train score by episodes played, since the cost is ${view.result.cost_usd === 0 ? "zero" : "unknown"}`,
-        label: "episodes",
-        whole: true,
-        format: whole,
-      });
+    : scoreChart(view, standings, [...episodes.keys()], { by: "round", label: "round", ...counted });
   return html`<div class="card" id="charts"><div class="halves">
-    ${scoreChart(view, scored, rounds, { title: "Train score by round", label: "round", whole: true, format: whole })}
-    ${byEffort}</div>
+    ${scoreChart(view, standings, episodes, { by: "episodes spent", label: "episodes", ...counted })}
+    ${second}</div>
     ${legend([
-      { kind: "candidate", name: "candidate", shape: "dot" },
+      {
+        kind: "candidate",
+        name: view.result.search?.playbook ? "a round's leader" : "candidate",
+        shape: "dot",
+      },
       view.run.winner !== null && { kind: "winner frozen", name: "winner", shape: "dot" },
       { kind: "winner", name: "best so far", shape: "line" },
       { kind: "baseline dashed", name: "baseline", shape: "line" },
-      search.train.baseline?.floor && { kind: "floor-line", name: "doing nothing", shape: "line" },
+      floorOf(view.result) !== undefined && { kind: "floor-line", name: "doing nothing", shape: "line" },
     ])}</div>`;
 }
 
@@ -123,14 +113,15 @@ function dropped({ reader }: RunView, search: Search): Part {
     <ul>${items.map(({ round, reason }) => html`<li>Round ${round}: ${reason}</li>`)}</ul>${note}</details>`;
 }
 
-export async function searchSection(view: RunView): Promise<Section | null> {
+export async function optimiserSection(view: RunView): Promise<Section | null> {
   const { search, candidates = [] } = view.result;
   if (!search) return null;
+  const isOpro = !search.playbook && !search.gepa;
   const partial = candidates.filter((one) => one.train_score === null && one.round <= search.rounds).length;
-  const raced = search.selection === "race" ? ", raced" : "";
-  const body = html`<p class="lead">${count(candidates.length - 1, "candidate")} in ${count(search.rounds, "closed round")}${raced}.
+  const raced = isOpro && search.selection === "race" ? ", raced" : "";
+  const body = html`<p class="lead"><code>${search.algorithm}</code> made ${count(candidates.length - 1, "candidate")} in ${count(search.rounds, "closed round")}${raced}.
     ${search.stop_reason && `The search stopped because ${STOPPED_BECAUSE[search.stop_reason]}.`}
-    ${partial > 0 && view.run.closedRound !== null && `${whole(partial)} stopped early, with no train score to draw.`}</p>
-    ${await charts(view, search, candidates)}${choice(view, search)}${dropped(view, search)}`;
-  return { id: "search", short: "Search", title: "The search", body };
+    ${isOpro && partial > 0 && view.run.closedRound !== null && `${whole(partial)} stopped early, with no train score to draw.`}</p>
+    ${await charts(view)}${choice(view, search)}${dropped(view, search)}`;
+  return { id: "optimiser", short: "Optimiser", title: "The optimiser's progress", body };
 }

@@ -1,0 +1,42 @@
+// Finds the conversations that have a phrase and call a tool, a batch at a time.
+import { ask, served, unpack } from "./packs.js";
+
+export type Match = [id: string, excerpt: string];
+/** Passages are numbered in the order added, and a conversation may have those that earlier ones added. */
+type Texts = Record<string, [added: string[], passages: number[], tools: string[]]>;
+
+const EXCERPT = { before: 70, after: 130 };
+const inflated = new Map<Element, Promise<Texts>>();
+
+export function patternOf(phrase: string): RegExp {
+  return new RegExp(phrase.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+}
+
+async function* fromServer(q: string, tool: string, candidate: string): AsyncGenerator<Match[]> {
+  for (let after: number | null = 0; after !== null; ) {
+    const response = await ask("matches", { q, tool, candidate, after: String(after) });
+    const batch: { matches: Match[]; next: number | null } = await response?.json();
+    yield batch.matches;
+    after = batch.next;
+  }
+}
+
+async function* fromFile(q: string, tool: string): AsyncGenerator<Match[]> {
+  const phrase = patternOf(q);
+  const excerpts: (string | undefined)[] = [];
+  for (const pack of document.querySelectorAll("script[data-texts]")) {
+    const texts = inflated.get(pack) ?? unpack<Texts>(pack);
+    inflated.set(pack, texts);
+    yield Object.entries(await texts).flatMap(([id, [added, passages, tools]]): Match[] => {
+      for (const text of added) {
+        const at = text.search(phrase);
+        const [from, to] = [Math.max(0, at - EXCERPT.before), at + q.length + EXCERPT.after];
+        excerpts.push(at < 0 ? undefined : text.slice(from, to));
+      }
+      const excerpt = q && excerpts[passages.find((number) => excerpts[number] !== undefined) ?? -1];
+      return excerpt === undefined || (tool && !tools.includes(tool)) ? [] : [[id, excerpt]];
+    });
+  }
+}
+
+export const matching = served ? fromServer : fromFile;

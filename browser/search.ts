@@ -1,0 +1,169 @@
+// The search through conversations. The address holds it, as in ?q=refund&label=missing_write.
+import { matching, patternOf } from "./matches.js";
+import { type Entry, element, readIndex } from "./packs.js";
+
+const HITS_AT_ONCE = 25;
+const TYPING_PAUSE_MS = 150;
+const OUTCOMES: Record<string, string> = {
+  pass: "passed",
+  part: "partly passed",
+  fail: "failed",
+  held: "on hold",
+  pending: "not finished",
+};
+
+/** The values that an episode has, for each filter that is a list of choices. */
+const CHOICES: Record<string, (entry: Entry) => string[]> = {
+  candidate: (entry) => [entry[1]],
+  task: (entry) => [entry[2]],
+  outcome: (entry) => [entry[3]],
+  ending: (entry) => [entry[4]],
+  label: (entry) => entry[5],
+};
+
+const inWords = (name: string): string => OUTCOMES[name] ?? name.replaceAll("_", " ");
+const figure = (n: number): string => n.toLocaleString("en-GB");
+
+function highlighted(excerpt: string, phrase: string): HTMLElement {
+  const at = Math.max(0, excerpt.search(patternOf(phrase)));
+  const found = element("mark", {}, excerpt.slice(at, at + phrase.length));
+  const [before, after] = [excerpt.slice(0, at), excerpt.slice(at + phrase.length)];
+  return element("div", { className: "evidence" }, `…${before}`, found, `${after}…`);
+}
+
+function hitItem([id, , task, mark, ending, labels]: Entry, excerpt: string, phrase: string): HTMLElement {
+  const notes = [id.includes(task) ? "" : task, ...[ending, ...labels].map(inWords)].filter(Boolean);
+  return element(
+    "li",
+    {},
+    element("a", { href: `#episode=${id}` }, id),
+    element("span", { className: `tag ${mark}` }, inWords(mark)),
+    element("small", {}, notes.join(" · ")),
+    excerpt && highlighted(excerpt, phrase),
+  );
+}
+
+/** Adds the choices that are new, so that a list which is open stays as it is. */
+function offerChoices(form: HTMLFormElement, index: readonly Entry[]): void {
+  for (const select of form.querySelectorAll("select")) {
+    const offered = new Set([...select.options].map(({ value }) => value));
+    const values = [...new Set(index.flatMap((entry) => CHOICES[select.name]?.(entry) ?? []))];
+    const isName = select.name === "task" || select.name === "candidate";
+    for (const value of values.filter((each) => !offered.has(each)))
+      select.append(new Option(isName ? value : inWords(value), value));
+  }
+}
+
+function startSearch(finder: HTMLElement, form: HTMLFormElement): void {
+  const [status, hits, more] = [...finder.children].slice(1) as [HTMLElement, HTMLElement, HTMLElement];
+  const controls = [...form.querySelectorAll<HTMLInputElement | HTMLSelectElement>("[name]")];
+  const invitation = status.textContent;
+  let index: Promise<Entry[]> | null = null;
+  let latest = 0;
+  let showMore = (): void => {};
+
+  function loadIndex(): Promise<Entry[]> {
+    index ??= readIndex().then((entries) => {
+      offerChoices(form, entries);
+      return entries;
+    });
+    return index;
+  }
+
+  async function list(filter: Record<string, string>, isStale: () => boolean): Promise<void> {
+    const { q = "", tool = "", candidate = "" } = filter;
+    const all = await loadIndex();
+    const fits = (entry: Entry): boolean =>
+      Object.entries(CHOICES).every(([name, of]) => !filter[name] || of(entry).includes(filter[name]));
+    const allowed = new Map(all.filter(fits).map((entry) => [entry[0], entry]));
+    const found: [Entry, string][] = [];
+    let room = 0;
+    const draw = (): void => {
+      const fresh = found.slice(hits.childElementCount, room);
+      hits.append(...fresh.map(([entry, excerpt]) => hitItem(entry, excerpt, q)));
+      more.hidden = found.length <= room;
+    };
+    if (isStale()) return;
+    showMore = () => {
+      room += HITS_AT_ONCE;
+      draw();
+    };
+    showMore();
+    const batches = q || tool ? matching(q, tool, candidate) : [[...allowed.keys()].map((id) => [id, ""])];
+    for await (const batch of batches) {
+      if (isStale()) return;
+      for (const [id = "", excerpt = ""] of batch) {
+        const entry = allowed.get(id);
+        if (entry) found.push([entry, excerpt]);
+      }
+      draw();
+      status.textContent = `Searching… ${figure(found.length)} so far.`;
+    }
+    const limit =
+      (q || tool) && document.querySelector<HTMLElement>("[data-search-limit]")?.dataset.searchLimit;
+    if (!isStale())
+      status.textContent = `Found ${figure(found.length)} of ${figure(all.length)} episodes. ${limit || ""}`;
+  }
+
+  async function search(): Promise<void> {
+    const own = ++latest;
+    const address = new URL(location.href);
+    const filter = Object.fromEntries(controls.map(({ name, value }) => [name, value.trim()]));
+    for (const [name, value] of Object.entries(filter)) {
+      if (value) address.searchParams.set(name, value);
+      else address.searchParams.delete(name);
+    }
+    history.replaceState(history.state, "", address);
+    hits.replaceChildren();
+    more.hidden = true;
+    const asked = Object.values(filter).some(Boolean);
+    status.textContent = asked ? "Searching…" : invitation;
+    delete status.dataset.failed;
+    if (!asked) return;
+    await list(filter, () => own !== latest).catch(() => {
+      index = null;
+      status.textContent = "pawl ui does not answer. The search will run when it does.";
+      status.dataset.failed = "";
+    });
+  }
+
+  /** Sets the form from the address. True if that changed it. */
+  function readAddress(): boolean {
+    const query = new URLSearchParams(location.search);
+    const changed = controls.filter(({ name, value }) => value.trim() !== (query.get(name) ?? ""));
+    for (const control of changed) {
+      const value = query.get(control.name) ?? "";
+      control.value = value;
+      if (control.value !== value) control.append(new Option(value, value, false, true));
+    }
+    return changed.length > 0;
+  }
+
+  let typing: number | undefined;
+  form.addEventListener("input", () => {
+    clearTimeout(typing);
+    typing = setTimeout(search, TYPING_PAUSE_MS);
+  });
+  form.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing || !(event.target instanceof HTMLInputElement)) return;
+    clearTimeout(typing);
+    void search();
+  });
+  more.addEventListener("click", () => showMore());
+  addEventListener("popstate", () => readAddress() && search());
+  addEventListener("pawl-refreshed", () => {
+    index = null;
+  });
+  addEventListener("pawl-answered", () => "failed" in status.dataset && search());
+  // The index is read only when it may be needed, so that a large run opens at once.
+  const prepare = (): unknown => loadIndex().catch(() => (index = null));
+  new IntersectionObserver(([seen]) => seen?.isIntersecting && prepare()).observe(form);
+  form.addEventListener("focusin", prepare);
+  if (!readAddress()) return;
+  if (!location.hash) finder.closest("section")?.scrollIntoView();
+  void search();
+}
+
+const finderCard = document.getElementById("finder");
+const finderForm = finderCard?.querySelector("form");
+if (finderCard && finderForm) startSearch(finderCard, finderForm);
