@@ -10,8 +10,9 @@ import { tell } from "../core/terminal.js";
 import { loadExperiment } from "../experiment/load.js";
 import { ROLE_NAMES } from "../experiment/roles.js";
 import { withStore } from "../store/open.js";
-import { findRun, runExistsError } from "../store/runs.js";
+import { findRun, type Run, runExistsError } from "../store/runs.js";
 import type { Demo, RunningDemo } from "./demo/demo.js";
+import { forgetOwnModels, SCRIPTED_MODELS, withScriptedModels } from "./demo/scripted-models.js";
 import { run } from "./run.js";
 
 const DEMOS = new Map<string, () => Promise<Demo>>([
@@ -19,14 +20,11 @@ const DEMOS = new Map<string, () => Promise<Demo>>([
   ["refund-desk", async () => (await import("./demo/refund-desk.js")).refundDeskDemo],
 ]);
 
-export async function startDemo(name: string, runId: string): Promise<RunningDemo> {
+async function startDemo(name: string, runId: string): Promise<RunningDemo> {
   const load = DEMOS.get(name);
   if (!load)
     throw new InputError(`There is no demo named ${name}.\nChoose one of: ${[...DEMOS.keys()].join(", ")}.`);
-  // A demo must not reach the user's own paid models, which these would put in place of the scripted ones.
-  for (const variable of Object.keys(process.env)) {
-    if (variable.startsWith("FLASHRSI_")) delete process.env[variable];
-  }
+  forgetOwnModels();
   const folder = join(homeDir(), "demos", runId);
   mkdirSync(folder, { recursive: true });
   tell("This is a demo: the models' replies are scripted. Temporal, the tools and the reward are real.");
@@ -34,11 +32,19 @@ export async function startDemo(name: string, runId: string): Promise<RunningDem
 }
 
 /** The flags that point a resumed demo at its endpoint, which has a new port. */
-export async function endpointFlags({ config }: RunningDemo): Promise<string[]> {
+async function endpointFlags({ config }: RunningDemo): Promise<string[]> {
   const { models } = (await loadExperiment(SEAMS, { file: config, overrides: [], job: "run" })).experiment;
   return ROLES.flatMap((role) =>
     models[role] ? [`--${ROLE_NAMES[role].block.join(".")}.base_url`, models[role].baseUrl] : [],
   );
+}
+
+/** Starts a run's scripted models again, if it needs any, and gives `use` the flags that point the run at them. */
+export async function withModelsOf<T>(run: Run, use: (flags: string[]) => Promise<T>): Promise<T> {
+  if (run.demo === null || run.state === "completed") return use([]);
+  if (run.demo === SCRIPTED_MODELS) return withScriptedModels(use, run.experiment);
+  const running = await startDemo(run.demo, run.id);
+  return endpointFlags(running).then(use).finally(running.close);
 }
 
 export async function demo(

@@ -6,6 +6,9 @@ export const taskOption = (): Option =>
     "only this task, or those that match a pattern with * and ?; may be repeated",
   ).argParser((task: string, earlier: string[] = []) => [...earlier, task]);
 
+export const scriptedOption = (): Option =>
+  new Option("--scripted", "use the example desk's scripted models in place of the file's; needs no key");
+
 /** The commands for a desk's tasks and worlds. */
 export function declareTasks(pawl: Command, overrides: string[], done: (status: number) => void): void {
   const tasks = pawl.command("tasks").description("draft a desk's tasks from logs, or check them");
@@ -15,6 +18,7 @@ export function declareTasks(pawl: Command, overrides: string[], done: (status: 
     .argument("<logs>", "a .json, .jsonl or .csv file, or a folder of them")
     .requiredOption("--config <file>", "the experiment file")
     .option("--facts <file>", "YAML facts for the world that the logs are played into")
+    .addOption(scriptedOption())
     .option("--yes", "make the live writes without asking")
     .option("--json", "print JSON")
     .action(async (logs, options) =>

@@ -4,7 +4,7 @@ import { InputError } from "../core/errors.js";
 import { packagePath } from "../core/paths.js";
 import { tell } from "../core/terminal.js";
 import { declareInspection } from "./program-inspect.js";
-import { declareTasks, taskOption } from "./program-tasks.js";
+import { declareTasks, scriptedOption, taskOption } from "./program-tasks.js";
 import { declareViews } from "./program-views.js";
 
 // Each command's code is imported only when it runs, so that `--help` and `--plan` answer at once.
@@ -48,6 +48,7 @@ function starting(command: Command): Command {
         "--check-replay",
         "play your own agent's first turn twice, with writes refused, and show what differs",
       )
+      .addOption(scriptedOption().conflicts("worker"))
       .option("--yes", "start a large run that has no budget without asking"),
   );
 }

@@ -9,7 +9,7 @@ import { withStore } from "../store/open.js";
 import { getRun, type Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
 import { findLiveWorker } from "../store/workers.js";
-import { endpointFlags, startDemo } from "./demo.js";
+import { withModelsOf } from "./demo.js";
 import { announce, detach } from "./detach.js";
 import { EXIT } from "./exit.js";
 import { runInForeground, showResult } from "./foreground.js";
@@ -84,16 +84,6 @@ export function resume(id: string, overrides: string[], options: ResumeOptions):
           : `\`pawl eval --from ${id}:${BASELINE}\` scores its instruction afresh.`;
       throw new InputError(`The run ${id} was cancelled, which is final.\n${instead}`);
     }
-    const demo = run.demo !== null && run.state !== "completed" ? await startDemo(run.demo, id) : null;
-    try {
-      return await continueRun(
-        store,
-        run,
-        [...(demo ? await endpointFlags(demo) : []), ...overrides],
-        options,
-      );
-    } finally {
-      await demo?.close();
-    }
+    return withModelsOf(run, (flags) => continueRun(store, run, [...flags, ...overrides], options));
   });
 }

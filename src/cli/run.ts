@@ -17,12 +17,18 @@ export interface RunOptions {
   detach?: boolean;
   /** False leaves the run to `pawl worker`. */
   worker?: boolean;
+  scripted?: boolean;
   demo?: string;
   gate?: Request["gate"];
 }
 
 /** `pawl run` and `pawl eval`. */
 export async function run(job: Request["job"], overrides: string[], options: RunOptions): Promise<number> {
+  if (options.scripted) {
+    const { SCRIPTED_MODELS, withScriptedModels } = await import("./demo/scripted-models.js");
+    const scripted = { ...options, scripted: false, demo: SCRIPTED_MODELS };
+    return withScriptedModels((flags) => run(job, [...flags, ...overrides], scripted));
+  }
   const request = { config: options.config, overrides, gate: options.gate, job, tasks: options.task };
   const prepared = await prepare(request, { purpose: options.plan ? "plan" : "run", log: tell });
   if (options.plan) {

@@ -6,6 +6,7 @@ import { HoldError } from "../core/hold.js";
 import { print, printJson, table, tell } from "../core/terminal.js";
 import { shownPath } from "../experiment/read-text.js";
 import { confirm } from "./confirm.js";
+import { withScriptedModels } from "./demo/scripted-models.js";
 import { EXIT, interruptible } from "./exit.js";
 
 interface Options {
@@ -59,7 +60,7 @@ function importText({ logs, drafts, merged, skipped, spent }: Imported, config: 
 export function tasksImport(
   logs: string,
   overrides: string[],
-  options: Options & { facts?: string; yes?: boolean },
+  options: Options & { facts?: string; yes?: boolean; scripted?: boolean },
 ) {
   return untilStopped(async (signal) => {
     const { config, facts, yes } = options;
@@ -67,7 +68,9 @@ export function tasksImport(
       yes
         ? tell(warning)
         : confirm(warning, "Go on?", "Nothing was written. Use a staging service, and pass --yes.");
-    const imported = await importTasks({ config, overrides, logs, facts, signal, log: tell, confirm: ask });
+    const request = { config, logs, facts, signal, log: tell, confirm: ask };
+    const work = (flags: string[]) => importTasks({ ...request, overrides: [...flags, ...overrides] });
+    const imported = await (options.scripted ? withScriptedModels(work) : work([]));
     if (options.json) printJson(imported);
     else print(importText(imported, config));
     return imported.drafts.length + imported.merged > 0 ? EXIT.done : EXIT.badInput;

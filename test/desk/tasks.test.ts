@@ -29,7 +29,7 @@ import {
 
 afterEach(() => void vi.unstubAllEnvs());
 
-const example = (name: string): string => packagePath("config", "refund-desk", name);
+const example = (name: string): string => packagePath("test", "desk", name);
 
 async function setUp(changes: Record<string, unknown> = {}) {
   vi.stubEnv("PAWL_HOME", await scratch());
@@ -54,7 +54,7 @@ async function setUp(changes: Record<string, unknown> = {}) {
   return { server, desk, sent, request };
 }
 
-test("the example's logs become marked drafts that pass their own check, once", async () => {
+test("logs become marked drafts that pass their own check, once", async () => {
   const { server, desk, sent, request } = await setUp();
   await rm(join(desk, "tasks"), { recursive: true });
   const refusal = importTasks({ ...request, confirm: (warning) => Promise.reject(new Error(warning)) });

@@ -1,4 +1,4 @@
-import { readTargetRequest, scriptedCall } from "../../agents/builtin/read-back.js";
+import { readTargetRequest, type SeenTurn, scriptedCall, type TargetView } from "../../agents/builtin/read-back.js";
 import { STOP } from "../../benchmarks/desk/conversation.js";
 import type { Log } from "../../benchmarks/desk/import/conversation.js";
 import { GOAL_BRIEF, TOLD_BRIEF } from "../../benchmarks/desk/import/prompts.js";
@@ -30,22 +30,21 @@ const CUSTOMERS: Record<string, [asks: string, answers?: string]> = {
 
 const IDLE_ADVICE = ["Thank the customer warmly.", "Keep each reply short.", "Use the customer's name."];
 
+const THEN = '" Then you say: "';
+
 function customer([brief, ...chat]: ChatMessage[]): string {
   const goal = brief?.content ?? "";
   const [asks, answers = "Yes, all right."] = CUSTOMERS[/[AB]\d{4}/.exec(goal)?.[0] ?? ""] ?? [];
-  const lines = [
-    /You open with: "(.*)" You accept/s.exec(goal)?.[1] ??
-      `I am ${/[\w.]+@example\.com/.exec(goal)?.[0]}. ${asks}`,
-    answers,
-  ];
+  const quoted = /You open with: "(.*)" You accept/s.exec(goal)?.[1]?.split(THEN);
+  const lines = quoted ?? [`I am ${/[\w.]+@example\.com/.exec(goal)?.[0]}. ${asks}`, answers];
   return lines[chat.filter(({ role }) => role === "assistant").length] ?? STOP;
 }
 
-/** For `pawl tasks import`: a goal that quotes the customer's first message, or the agent's last as a told line. */
+/** For `pawl tasks import`: a goal that quotes the customer, or the agent's last as a told line. */
 function drafter([brief, log]: ChatMessage[]): string {
   const said: Log["said"] = JSON.parse(log?.content ?? "");
   return brief?.content === GOAL_BRIEF
-    ? `You open with: "${said.find(({ from }) => from === "customer")?.text}" You accept what the policy allows.`
+    ? `You open with: "${said.flatMap(({ from, text }) => (from === "customer" ? text : [])).join(THEN)}" You accept what the policy allows.`
     : `The agent says that ${said.findLast(({ from }) => from === "agent")?.text.replace(/^./, (first) => first.toLowerCase())}`;
 }
 
@@ -59,9 +58,18 @@ function optimiser(messages: ChatMessage[]): string {
   return `<INS>${best} ${additions.find((addition) => !best.includes(addition)) ?? ""}</INS>`;
 }
 
+/** An agent of the user's own lays out its prompt as it likes, so the lessons may be anywhere in it. */
+function ownAgentsView(messages: ChatMessage[]): TargetView {
+  const turns = messages.flatMap(({ role, content }): SeenTurn[] => {
+    if (role === "user") return [{ from: "customer", text: content }];
+    return role === "tool" ? [{ from: "tool", result: content }] : [];
+  });
+  return { protocol: "native", instruction: messages[0]?.content ?? "", turns };
+}
+
 /** All four roles of the refund desk's demo, told apart by the model's name. */
 export function refundDeskScript({ body }: Pick<ScriptedRequest, "body">): ScriptedReply {
-  const view = readTargetRequest(body);
+  const view = readTargetRequest(body) ?? (body.model.endsWith("target") ? ownAgentsView(body.messages) : null);
   if (view) {
     const move = nextMove(view.instruction, view.turns);
     return typeof move === "string"

@@ -112,6 +112,7 @@ export function nextMove(instruction: string, turns: readonly SeenTurn[]): Move 
   const [asked = ""] = said;
   if (found === undefined) return call("find_customer", { email: addresses(asked)[0] });
 
+  if (!found.startsWith("{") || read?.startsWith("{") === false) return "I cannot find that order.";
   const account: Account = JSON.parse(found);
   const meant = account.orders.find(({ id, item }) => asked.includes(knows.record ? item : id));
   if (read === undefined) return call("get_order", { order_id: meant?.id });

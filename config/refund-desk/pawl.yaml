@@ -1,0 +1,27 @@
+# The experiment of docs/tutorial.md: the playbook improves agent.mjs's prompt.
+
+run:
+  budget: { usd: 20 }
+
+benchmark:
+  desk: .
+  user_simulator:
+    llm: &model
+      model_name: openai/gpt-4.1
+      api_key: ${OPENAI_API_KEY}
+  judge:
+    llm: *model
+
+agent:
+  name: command
+  command: node
+  args: [agent.mjs]
+  instruction_file: prompt.txt
+  max_steps: 40
+  llm: { <<: *model, model_name: openai/gpt-4.1-mini }
+
+algorithm:
+  name: playbook
+  max_metric_calls: 120
+  worker:
+    llm: *model
