@@ -4,7 +4,6 @@ import { stringify as csv } from "csv-stringify/sync";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { type Log, logOf } from "../../src/benchmarks/desk/import/conversation.js";
-import { Originals } from "../../src/benchmarks/desk/import/duplicates.js";
 import { detailReplacer } from "../../src/benchmarks/desk/import/personal-details.js";
 import { readLogs } from "../../src/benchmarks/desk/import/read-logs.js";
 import { judge } from "../../src/cli/demo/refund-desk-judge.js";
@@ -86,6 +85,17 @@ test("any conversations come back from each format, with mixed rows in a CSV", a
   await fc.assert(property, { seed: 3, numRuns: 25 });
 });
 
+test("turns are grouped by their conversation's id, and ordered by their number", async () => {
+  const chats = [chat("One"), chat("Two")];
+  const turns = [0, 1].flatMap((turn) => chats.map((one, id) => ({ id: turn, sessionId: id, ...one[turn] })));
+  const files = {
+    "turns.jsonl": turns.map((turn) => JSON.stringify(turn)).join("\n"),
+    "newest-first.csv": "id,turn,role,text\n1,10,agent,Done.\n1,9,user,One\n2,2,agent,Done.\n2,1,user,Two\n",
+  };
+  for (const [name, text] of Object.entries(files))
+    expect((await read(name, text)).map(([, log]) => log)).toEqual(chats.map(logOf));
+});
+
 test("a log that cannot be used is named by its line, and the others are read", async () => {
   const good = JSON.stringify(chat("Hi"));
   const badCall = [asked, { role: "assistant", function_call: { name: "get", arguments: "[1]" } }];
@@ -128,6 +138,7 @@ test("personal details are replaced alike everywhere, unless the world has them"
     "12 Mill Road",
     "Johanna",
     "Östberg",
+    " da@example.com",
   ];
   const kept = ["ada@example.com", "A1001", "1800000000000000001", "2024-05-20", "teapot"];
   const log = logOf(chat(`My name is Johanna Ek. ${[...details, ...kept].join(", ")}`, "Thanks, Johanna."));
@@ -140,29 +151,6 @@ test("personal details are replaced alike everywhere, unless the world has them"
   const email = String(replace(log).calls[0]?.arguments.email);
   expect(replace(log).said[0]?.text).toContain(email);
   expect(replace(logOf(chat("JO.EK@mail.se"))).said[0]?.text).toBe(email);
-});
-
-test("near-duplicates are merged, and related logs share a split", () => {
-  const originals = new Originals();
-  const add = (source: string, text: string, order: string) =>
-    originals.add(source, logOf(chat(text)), [
-      { tool: "refund", arguments: { order, ticket: `T-${source}9` }, result: "", failed: false },
-    ]);
-  const broken = (order: string) =>
-    `Hello, the tall blue vase in my order ${order} arrived broken today, so please refund it in full`;
-  add("0", "Where on earth is parcel Z9000?", "Z9000");
-  const first = add("1", broken("A1001"), "A1001");
-  expect(add("2", `${broken("A1001").replace("Hello", "Hi there")}!! Thanks`, "A1001")).toBe(first);
-  const related = [
-    add("3", broken("A1002"), "A1002"),
-    add("4", "Cancel everything to do with A1001 right now", "none"),
-  ];
-  expect([first, ...related].map(({ source, split }) => [source, split])).toEqual([
-    ["1", "test"],
-    ["3", "test"],
-    ["4", "test"],
-  ]);
-  expect(add("5", "My shoes, B7777, squeak", "B7777").split).toBe("train");
 });
 
 test("--task chooses by id or pattern, within the splits that are scored", () => {

@@ -91,7 +91,9 @@ export function logOf(messages: readonly unknown[]): Log {
     else if (role === "function_call") called(message.call_id, message.name, message.arguments);
     else if (role === "function_call_output") answered(message.call_id, message.output, false);
     else if (!from && !["system", "developer", "reasoning"].includes(role))
-      throw new Unusable(`Message ${index + 1} has a role that is none of user, assistant, tool and system.`);
+      throw new Unusable(
+        `Message ${index + 1} has an unknown role. Use user or customer, assistant or agent, tool, or system.`,
+      );
     if (!from) continue;
     const text = textOf(message.content).trim();
     if (text) log.said.push({ from, text });

@@ -13,9 +13,14 @@ const HEADINGS = {
   id: ["conversationid", "conversation", "chatid", "sessionid", "threadid", "ticketid", "dialogueid", "id"],
   role: ["role", "speaker", "from", "sender", "author"],
   text: ["text", "content", "message", "body", "utterance"],
+  turn: ["turn", "turnindex", "turnnumber", "turnid"],
   tool: ["tool", "toolname"],
   arguments: ["arguments", "toolarguments"],
 };
+/** Whether a message's key names its conversation. A lone `id` is the message's own. */
+export const namesConversation = (key: string): boolean =>
+  key !== "id" && HEADINGS.id.includes(lettersOf(key));
+const lettersOf = (heading: string): string => heading.toLowerCase().replace(/[^a-z]/g, "");
 const ROLE = `[ "]*(?:${HEADINGS.role.join("|")})[ "]*`;
 const ROLE_HEADING = new RegExp(`([,;\t])${ROLE}[,;\t\r\n]|^${ROLE}([,;\t])`, "im");
 const NO_HEADER = "A row of headings must name the columns conversation_id, role and text, in UTF-8.";
@@ -40,7 +45,7 @@ async function* rowsOf(text: Text): AsyncGenerator<Row> {
     const line = next;
     next += record.join().split("\n").length;
     if (record.every((cell) => cell.trim() === "")) continue;
-    const known = headings ?? record.map((cell) => cell.toLowerCase().replace(/[^a-z]/g, ""));
+    const known = headings ?? record.map(lettersOf);
     const at = (column: Column) =>
       known.indexOf(HEADINGS[column].find((name) => known.includes(name)) ?? "?");
     if (Math.min(at("id"), at("role"), at("text")) < 0) continue;
@@ -53,6 +58,7 @@ async function* rowsOf(text: Text): AsyncGenerator<Row> {
         id: cell("id"),
         role: cell("role"),
         text: cell("text"),
+        turn: cell("turn"),
         tool: cell("tool"),
         arguments: cell("arguments"),
       };
@@ -72,7 +78,9 @@ function messagesOf({ role, text, tool, arguments: given }: Row): object[] {
 
 function recordOf(rows: Row[]): LogRecord {
   const broken = rows.find(({ fits, id }) => !fits || id === "");
-  if (!broken) return { line: rows[0]?.line ?? 1, value: rows.flatMap(messagesOf) };
+  const isNumbered = rows.every(({ turn }) => /^\d+$/.test(turn));
+  const ordered = isNumbered ? rows.toSorted((a, b) => Number(a.turn) - Number(b.turn)) : rows;
+  if (!broken) return { line: rows[0]?.line ?? 1, value: ordered.flatMap(messagesOf) };
   const problem = broken.fits
     ? "This row has no conversation id."
     : "This row has more cells than there are headings. Put its text in quotes.";

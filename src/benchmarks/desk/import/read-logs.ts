@@ -9,7 +9,7 @@ import { isObject, parseJson } from "../../../core/json.js";
 import { shownPath } from "../../../experiment/read-text.js";
 import { refuseThinkingBoxTrial } from "../../thinkingbox/trials.js";
 import { isMessage, type Log, logOf, Unusable } from "./conversation.js";
-import { csvRecords, type LogRecord } from "./read-csv.js";
+import { csvRecords, type LogRecord, namesConversation } from "./read-csv.js";
 
 /** A conversation or the reason why it cannot be read, with the line that it starts at. */
 export type Entry = { file: string; line: number } & ({ log: Log } | { problem: string });
@@ -105,24 +105,23 @@ function entryOf(file: string, line: number, messages: unknown[] | undefined): E
 }
 
 async function* readFile(file: string): AsyncGenerator<Entry> {
-  // A file of bare messages is one conversation.
-  const bare: { line: number; value: unknown }[] = [];
+  // Bare messages are one conversation, or one for each id that they name.
+  const bare = new Map<string, { line: number; messages: unknown[] }>();
   let entries = 0;
   for await (const record of READERS[extname(file).toLowerCase()]?.(file) ?? []) {
     if ("value" in record) refuseThinkingBoxTrial(record.value, `${shownPath(file)}:${record.line}`);
-    if ("value" in record && isMessage(record.value)) bare.push(record);
-    else {
+    if ("value" in record && isMessage(record.value)) {
+      const id = String(Object.entries(record.value).find(([key]) => namesConversation(key))?.[1]);
+      const conversation = bare.get(id) ?? { line: record.line, messages: [] };
+      conversation.messages.push(record.value);
+      bare.set(id, conversation);
+    } else {
       entries += 1;
       yield "value" in record ? entryOf(file, record.line, messagesIn(record.value)) : { file, ...record };
     }
   }
-  if (bare[0])
-    yield entryOf(
-      file,
-      bare[0].line,
-      bare.map(({ value }) => value),
-    );
-  else if (entries === 0) yield { file, line: 1, problem: "The file holds no conversation." };
+  for (const { line, messages } of bare.values()) yield entryOf(file, line, messages);
+  if (entries + bare.size === 0) yield { file, line: 1, problem: "The file holds no conversation." };
 }
 
 /** The log files at a path, which is a file or a folder. */
