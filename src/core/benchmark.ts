@@ -14,6 +14,8 @@ export interface TaskInfo {
   modelDrafted?: boolean;
   /** It was drafted from a log, and no person has reviewed it. */
   unreviewed?: boolean;
+  /** Tasks of one family are too alike for one to test what another has taught, so they share a split. */
+  family?: string;
   /** Such as its domain. A result gives the pass rates of each group as well. */
   group?: string;
 }

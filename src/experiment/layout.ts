@@ -4,7 +4,7 @@ import type { Experiment, Job, Splits } from "../core/experiment.js";
 import { entryOf } from "../core/options.js";
 import { shownPath } from "./read-text.js";
 import type { Seams } from "./seams.js";
-import { divide, SPLITS } from "./splits.js";
+import { divide, familiesIn, SPLITS } from "./splits.js";
 
 export interface Layout {
   splits: Splits;
@@ -32,6 +32,18 @@ function poolProblem({ split }: Experiment["benchmark"], { pool }: Survey): stri
   return null;
 }
 
+const UNRELATE = "To treat an imported task as unrelated to the others, remove its source.fingerprint.";
+
+function splitFamilies({ split }: Experiment["benchmark"], { pool }: Survey, job: Job): string[] {
+  if (split.kind !== "auto" || job.kind !== "run") return [];
+  return familiesIn(pool).flatMap(([first, ...rest]) => {
+    const other = rest.find(({ nativeSplit }) => nativeSplit !== first?.nativeSplit);
+    return first && other
+      ? `${first.id} is in ${first.nativeSplit} and ${other.id} in ${other.nativeSplit}, but they are related, so one would give away the other.\nGive them one split. ${UNRELATE}`
+      : [];
+  });
+}
+
 function emptySplits(
   { split: rule }: Experiment["benchmark"],
   { pool }: Survey,
@@ -45,6 +57,11 @@ function emptySplits(
   }
   const needed =
     job.kind === "run" ? (["train", "test"] as const) : SPLITS.filter((split) => split === job.split);
+  const largest = familiesIn(pool).reduce((most, { length }) => Math.max(most, length), 0);
+  const related =
+    2 * largest > Math.max(2, pool.length)
+      ? `\n${largest} of the ${pool.length} tasks are related, and must share a split. ${UNRELATE}`
+      : "";
   return needed
     .filter((split) => splits[split].length === 0)
     .map((split) => {
@@ -55,7 +72,7 @@ function emptySplits(
           ? "Raise benchmark.limit."
           : `The pool has no native ${split} task. Take another pool, or set ${EXPLICIT}.`,
       };
-      return `The ${split} split is empty, and \`pawl ${job.kind}\` needs it.\n${ways[rule.kind]}`;
+      return `The ${split} split is empty, and \`pawl ${job.kind}\` needs it.\n${ways[rule.kind]}${related}`;
     });
 }
 
@@ -99,9 +116,10 @@ export function layOut(seams: Seams, experiment: Experiment, survey: Survey, job
   const at = (place: "split" | "judge", problem: string | null): string[] =>
     problem ? [`${experiment.places?.[place] ?? shownPath(experiment.file)}  ${problem}`] : [];
   const problems = [
-    ...(unfit ? [unfit] : emptySplits(benchmark, survey, splits, job)).flatMap((problem) =>
-      at("split", problem),
-    ),
+    ...(unfit
+      ? [unfit]
+      : [...splitFamilies(benchmark, survey, job), ...emptySplits(benchmark, survey, splits, job)]
+    ).flatMap((problem) => at("split", problem)),
     ...at("judge", judgeProblem(experiment, survey, wording)),
   ];
   const { maxMetricCalls } = experiment.algorithm;

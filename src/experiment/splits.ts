@@ -29,7 +29,21 @@ function apportion(total: number, weights: Counts, atLeastOne = false): Counts {
   return counts;
 }
 
-/** Divides a pool, in the order of the SHA-256 of `<seed>:<task id>`, so that a file picks the same tasks as in FlashRSI. */
+/** A pool's families, in the order of their first tasks. A task of no family is one by itself. */
+export function familiesIn(pool: readonly TaskInfo[]): TaskInfo[][] {
+  const families = new Map<string | TaskInfo, TaskInfo[]>();
+  for (const task of pool) {
+    const family = families.get(task.family ?? task) ?? [];
+    family.push(task);
+    families.set(task.family ?? task, family);
+  }
+  return [...families.values()];
+}
+
+/**
+ * Divides a pool, in the order of the SHA-256 of `<seed>:<task id>`, so that a file picks the same tasks as in FlashRSI.
+ * A family that fits nowhere goes where there is most room. Ratios give way to it, and a count or a limit cuts it short.
+ */
 export function divide(pool: readonly TaskInfo[], rule: SplitRule, seed: number): Splits {
   const ordered = pool
     .map((task) => ({ ...task, rank: digest(`${seed}:${task.id}`) }))
@@ -47,6 +61,14 @@ export function divide(pool: readonly TaskInfo[], rule: SplitRule, seed: number)
     return bySplit((split) => native[split].slice(0, counts[split]).map(({ id }) => id));
   }
   const counts = rule.kind === "counts" ? rule.counts : apportion(size, rule.ratios);
-  const ids = ordered.map(({ id }) => id);
-  return bySplit((split) => ids.splice(0, counts[split]));
+  const takesAll = rule.kind === "ratios" && size === pool.length;
+  const splits = bySplit((): string[] => []);
+  const room = (split: Split): number => counts[split] - splits[split].length;
+  for (const family of familiesIn(ordered)) {
+    const split =
+      SPLITS.find((each) => room(each) >= family.length) ??
+      SPLITS.reduce((most, each) => (room(each) > room(most) ? each : most));
+    for (const { id } of takesAll ? family : family.slice(0, room(split))) splits[split].push(id);
+  }
+  return splits;
 }

@@ -84,7 +84,7 @@ test("logs become marked drafts that pass their own check, once", async () => {
     },
   });
   expect(JSON.stringify((await draftOf("chats.jsonl:4")).sheet)).toContain('"next_step":{"$present":true}');
-  expect((await draftOf("phone.csv:2")).sheet.told).toEqual([expect.stringContaining("44 euros")]);
+  expect((await draftOf("phone.csv:2")).sheet).toEqual({ told: [expect.stringContaining("44 euros")] });
   const stranger = await draftOf("chats.jsonl:5");
   expect(stranger.needs_setup.records_read[1]).toMatchObject({
     tool: "get_order",
@@ -133,6 +133,23 @@ test("a read that disagrees with the world marks its draft, and no later write i
     "get_order disagrees with the log: paid is 32, not 99.",
   );
   expect(server.calls).not.toContain("issue_refund");
+});
+
+test("a log with no calls keeps the details that only the world's records have, if a world may be set up", async () => {
+  const { server, desk, sent, request } = await setUp();
+  const logs = join(await scratch(), "call.csv");
+  await writeFile(logs, "id,role,text\n1,user,I am old@mail.se and not new@mail.se\n1,agent,Noted.\n");
+  await importTasks({ ...request, logs, confirm: () => Promise.reject(new Error("No.")) });
+  expect(server.calls).toEqual([]);
+  expect(sent.join()).not.toContain("@mail.se");
+
+  await writeFile(logs, "id,role,text\n1,user,Where is 7? Ask old@mail.se or new@mail.se\n1,agent,Lost.\n");
+  const snapshot = ["-e", `console.log('{"customers": [{"id": 1, "email": "old@mail.se"}]}')`];
+  await editYaml(join(desk, "desk.yaml"), (file) =>
+    file.setIn(["world", "snapshot"], file.createNode({ command: "node", args: snapshot })),
+  );
+  await importTasks({ ...request, logs });
+  expect(new Set(sent.join().match(/\w+@mail\.se/g))).toEqual(new Set(["old@mail.se"]));
 });
 
 test("with no facts for a world, nothing is sent and every draft needs set-up", async () => {

@@ -4,6 +4,7 @@ import { rulesOf } from "../../core/rules.js";
 import { shownPath } from "../../experiment/read-text.js";
 import { type Desk, loadDesk } from "./desk.js";
 import { nameOf, type Safety } from "./desk-schema.js";
+import { Originals } from "./import/duplicates.js";
 
 /** A desk that was read for its survey, kept for the opening that follows. Thousands of tasks take a while to read. */
 const surveyed = new WeakMap<Experiment, Desk>();
@@ -46,11 +47,15 @@ export const mcp: BenchmarkProvider = {
     const desk = await deskOf(experiment, host);
     surveyed.set(experiment, desk);
     const ready = desk.tasks.filter((task) => !task.needs_setup);
+    const families = new Map(
+      new Originals(ready).all.map(({ source, family }) => [source, family[0]?.source]),
+    );
     return {
       pool: ready.map(({ id, split, sheet, must_pass, unreviewed, source }) => ({
         id,
         nativeSplit: split ?? null,
         needsJudge: sheet.told.length > 0,
+        ...(families.has(id) && { family: families.get(id) }),
         ...(must_pass && { mustPass: true }),
         ...(source?.drafted_by && { modelDrafted: true }),
         ...(unreviewed && { unreviewed }),

@@ -1,4 +1,9 @@
-import { readTargetRequest, type SeenTurn, scriptedCall, type TargetView } from "../../agents/builtin/read-back.js";
+import {
+  readTargetRequest,
+  type SeenTurn,
+  scriptedCall,
+  type TargetView,
+} from "../../agents/builtin/read-back.js";
 import { STOP } from "../../benchmarks/desk/conversation.js";
 import type { Log } from "../../benchmarks/desk/import/conversation.js";
 import { GOAL_BRIEF, TOLD_BRIEF } from "../../benchmarks/desk/import/prompts.js";
@@ -69,7 +74,8 @@ function ownAgentsView(messages: ChatMessage[]): TargetView {
 
 /** All four roles of the refund desk's demo, told apart by the model's name. */
 export function refundDeskScript({ body }: Pick<ScriptedRequest, "body">): ScriptedReply {
-  const view = readTargetRequest(body) ?? (body.model.endsWith("target") ? ownAgentsView(body.messages) : null);
+  const view =
+    readTargetRequest(body) ?? (body.model.endsWith("target") ? ownAgentsView(body.messages) : null);
   if (view) {
     const move = nextMove(view.instruction, view.turns);
     return typeof move === "string"

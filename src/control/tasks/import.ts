@@ -10,9 +10,9 @@ import {
   needingSetUp,
   successfulCalls,
   taskText,
-  withoutCalls,
 } from "../../benchmarks/desk/import/draft-task.js";
 import type { Original } from "../../benchmarks/desk/import/duplicates.js";
+import { fingerprintText } from "../../benchmarks/desk/import/fingerprint.js";
 import { detailReplacer } from "../../benchmarks/desk/import/personal-details.js";
 import { type Entry, logFiles, readLogs } from "../../benchmarks/desk/import/read-logs.js";
 import { type Skipped, surveyLogs } from "../../benchmarks/desk/import/survey-logs.js";
@@ -71,8 +71,20 @@ export async function importTasks(request: ImportRequest): Promise<Imported> {
     unfilled &&
     `The desk uses {{${unfilled}}}, which has no value. Give the facts of a world with --facts FILE.`;
   if (noWorld) request.log(`${noWorld}\nUntil then no call is played, and every draft needs set-up.`);
-  const playsCalls = withCalls > 0 && !noWorld;
-  if (playsCalls) {
+  let readsWorld = !noWorld;
+  if (readsWorld && withCalls === 0) {
+    // Logs with no calls can be drafted without a world, so a refusal ends nothing.
+    await request
+      .confirm(
+        `This sets up and removes one world of the desk ${desk.name}, to see which personal details its records need.`,
+      )
+      .catch(() => {
+        readsWorld = false;
+        request.log(
+          "No world is set up, so personal details are replaced even if its records have them. To keep those, pass --yes.",
+        );
+      });
+  } else if (readsWorld) {
     await request.confirm(
       `This plays ${count(withCalls, "log")} into fresh worlds of the desk ${desk.name}: ${count(writes, "live write")}, and each world's set-up and teardown.`,
     );
@@ -85,7 +97,7 @@ export async function importTasks(request: ImportRequest): Promise<Imported> {
   /** The details in this text are not replaced: they are the company's own, or the world's records have them. */
   async function worldText(): Promise<string> {
     const name = canonical(spec.facts);
-    const records = playsCalls
+    const records = readsWorld
       ? await bench
           .inWorld(name, spec, async ({ start }) => [...start.records])
           .catch(async (error: unknown) => {
@@ -105,7 +117,8 @@ export async function importTasks(request: ImportRequest): Promise<Imported> {
     const unknown = calls.find(({ tool }) => !bench.tools.some((offered) => offered.name === tool));
     if (unknown) throw new Unusable(`It calls ${unknown.tool}, which the desk does not offer.`);
     if (noWorld) return needingSetUp(log, settings, noWorld);
-    if (calls.length === 0) return withoutCalls(settings);
+    // Its calls may just not have been logged, so the sheet cannot forbid changes.
+    if (calls.length === 0) return { sheet: {} };
     return bench.inWorld(name, spec, (trial) => draftFromCalls(log, trial, settings));
   }
 
@@ -120,7 +133,7 @@ export async function importTasks(request: ImportRequest): Promise<Imported> {
       log: source,
       merged: merged.length > 0 ? merged.slice(0, MOST_MERGED_NAMED) : undefined,
       drafted_by,
-      fingerprint,
+      fingerprint: fingerprintText(fingerprint),
     };
     const task = {
       unreviewed: true,
@@ -128,9 +141,9 @@ export async function importTasks(request: ImportRequest): Promise<Imported> {
       needs_setup,
       split,
       customer: { goal },
-      facts,
-      reference,
       sheet: { ...sheet, told },
+      reference,
+      facts,
     };
     await writeFile(file, taskText(task), { flag: "wx", flush: true }).catch((error: unknown) => {
       throw codeOf(error) === "EEXIST" ? new Unusable(`The task ${id} exists already.`) : error;

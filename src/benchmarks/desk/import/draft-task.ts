@@ -46,16 +46,6 @@ export function needingSetUp(log: Log, settings: Settings, reason: string): From
   };
 }
 
-/** A log with no calls shows no change, so its task allows none. */
-export function withoutCalls({ world }: Settings): FromCalls {
-  return {
-    sheet: {
-      ...(world.snapshot.length > 0 && { effects: {} }),
-      ...(world.events.length > 0 && { events: {} }),
-    },
-  };
-}
-
 /** Plays a log's calls into a fresh world, and drafts the sheet from what changed. */
 export async function draftFromCalls(log: Log, trial: Trial, settings: Settings): Promise<FromCalls> {
   try {

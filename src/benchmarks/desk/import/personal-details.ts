@@ -23,10 +23,11 @@ const STAND_INS = {
   },
 };
 
+const EMAIL = /(?<![\p{L}\d.%+_-])[\p{L}\d.%+_-]+@[\p{L}\d-]+(?:\.[\p{L}\d-]+)+/gu;
 const NAME = String.raw`\p{Lu}[\p{Ll}'’-]+(?:\p{Lu}\p{Ll}+)?`;
 /** A detail is a pattern's first group, or else its whole match. */
 const PATTERNS: [Kind, RegExp][] = [
-  ["email", /(?<![\p{L}\d.%+_-])[\p{L}\d.%+_-]+@[\p{L}\d-]+(?:\.[\p{L}\d-]+)+/gu],
+  ["email", EMAIL],
   ["iban", /\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}(?: ?\d{1,3})?\b/g],
   ["card", /(?<![\w-])[2-6]\d{3}(?:[ -]?\d){9,15}(?!\w)/g],
   ["ssn", /(?<![\w-])\d{3}-\d\d-\d{4}(?![\w-])/g],
@@ -84,6 +85,15 @@ function* detailsIn(log: Log): Generator<[Kind, string]> {
   for (const record of values.filter(isObject)) yield* detailsInFields(record);
 }
 
+/** A text without the details that a pattern finds. */
+export function withoutDetails(text: string): string {
+  return PATTERNS.reduce(
+    (rest, [kind, pattern]) =>
+      rest.replace(pattern, (found) => (kind !== "card" || passesLuhn(found) ? " " : found)),
+    text,
+  );
+}
+
 const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 const asWord = (source: string): string => String.raw`(?<![\p{L}\d])(?:${source})(?![\p{L}\d])`;
 const plain = (text: string): string => text.toLowerCase().replace(/[\s()+-]/g, "");
@@ -95,17 +105,21 @@ const plain = (text: string): string => text.toLowerCase().replace(/[\s()+-]/g, 
 export function detailReplacer(worldText: string, salt: string): (log: Log) => Log {
   const worldWords = new Set(worldText.split(/[^\p{L}'’-]+/u));
   const plainWorld = plain(worldText);
+  const worldEmails = new Set(worldText.toLowerCase().match(EMAIL));
+  const isInWorld = (kind: Kind, detail: string): boolean => {
+    if (kind === "name") return worldWords.has(detail);
+    return kind === "email" ? worldEmails.has(detail.toLowerCase()) : plainWorld.includes(plain(detail));
+  };
   return (log) => {
     const standIns = new Map<string, string>();
     for (const [kind, found] of detailsIn(log)) {
       for (const detail of kind === "name" ? found.split(/\s+/) : [found.trim()]) {
-        const isNeeded = kind === "name" ? worldWords.has(detail) : plainWorld.includes(plain(detail));
         if (detail.length < 2 || standIns.has(detail)) continue;
         const digits = String(Number.parseInt(digest(salt + plain(detail)).slice(0, 12), 16)).padStart(
           12,
           "1",
         );
-        standIns.set(detail, isNeeded ? detail : STAND_INS[kind](digits.slice(-12)));
+        standIns.set(detail, isInWorld(kind, detail) ? detail : STAND_INS[kind](digits.slice(-12)));
       }
     }
     // Longest first, so that a name inside an address is not replaced by itself.

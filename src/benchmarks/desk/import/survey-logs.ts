@@ -1,7 +1,9 @@
 import { shownPath } from "../../../experiment/read-text.js";
 import type { Desk } from "../desk.js";
+import { Unusable } from "./conversation.js";
 import { successfulCalls, writesOf } from "./draft-task.js";
 import { type Original, Originals } from "./duplicates.js";
+import { fingerprintOf } from "./fingerprint.js";
 import { type Entry, readLogs } from "./read-logs.js";
 
 export interface Skipped {
@@ -30,11 +32,7 @@ export async function surveyLogs(
   desk: Desk,
   tell: (line: string) => void,
 ): Promise<LogSurvey> {
-  const known = new Originals();
-  for (const { id, split, source } of desk.tasks) {
-    if (source?.fingerprint)
-      known.remember({ source: id, split, merged: [], fingerprint: source.fingerprint });
-  }
+  const known = new Originals(desk.tasks);
   const survey: LogSurvey = {
     logs: 0,
     merged: 0,
@@ -50,20 +48,23 @@ export async function surveyLogs(
     last = { place, count: last.place === place ? last.count + 1 : 1 };
     // A file may have all of its conversations on one line.
     const source = last.count > 1 ? `${place} (conversation ${last.count})` : place;
-    if ("problem" in entry) {
-      survey.skipped.push({ source, reason: entry.problem });
-      tell(`Skipped ${source}  ${entry.problem}`);
-      continue;
+    try {
+      if ("problem" in entry) throw new Unusable(entry.problem);
+      const writes = writesOf(entry.log, desk.settings);
+      const original = known.add(source, fingerprintOf(entry.log, writes));
+      if (original.source !== source) {
+        survey.merged += 1;
+        continue;
+      }
+      survey.originals.set(position, original);
+      survey.withCalls += Number(successfulCalls(entry.log, desk.settings).length > 0);
+      survey.writes += writes.length;
+    } catch (error) {
+      if (!(error instanceof Unusable)) throw error;
+      survey.skipped.push({ source, reason: error.message });
+      tell(`Skipped ${source}  ${error.message}`);
     }
-    const writes = writesOf(entry.log, desk.settings);
-    const original = known.add(source, entry.log, writes);
-    if (original.source !== source) {
-      survey.merged += 1;
-      continue;
-    }
-    survey.originals.set(position, original);
-    survey.withCalls += Number(successfulCalls(entry.log, desk.settings).length > 0);
-    survey.writes += writes.length;
   }
+  known.assignSplits();
   return survey;
 }
