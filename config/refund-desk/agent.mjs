@@ -14,7 +14,8 @@ async function post(url, body) {
 }
 
 async function answer({ messages, instruction, policy, model_url, mcp_url }) {
-  const mcp = async (method, params) => (await post(mcp_url, { jsonrpc: "2.0", id: ++lastId, method, params })).result;
+  const mcp = async (method, params) =>
+    (await post(mcp_url, { jsonrpc: "2.0", id: ++lastId, method, params })).result;
   const tools = (await mcp("tools/list")).tools.map(({ name, description, inputSchema }) => ({
     type: "function",
     function: { name, description, parameters: inputSchema },

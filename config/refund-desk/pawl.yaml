@@ -5,6 +5,7 @@ run:
 
 benchmark:
   desk: .
+  test_trials: 2
   user_simulator:
     llm: &model
       model_name: openai/gpt-4.1
@@ -22,6 +23,6 @@ agent:
 
 algorithm:
   name: playbook
-  max_metric_calls: 120
+  max_metric_calls: 150
   worker:
     llm: *model
