@@ -33,7 +33,7 @@ export function createModelClient(options: SenderOptions & { rules: Rules }) {
     );
     const [first] = request.messages;
     const sendNow = () => sendInDialect(request, hooks);
-    const sharesPrefix = settings.api === "anthropic" && role === "target" && first?.role === "system";
+    const sharesPrefix = api.marksCache(settings.model) && role === "target" && first?.role === "system";
     const sent = await (sharesPrefix ? whenCached(first.content, hooks.signal, sendNow) : sendNow());
     if ("fault" in sent) {
       const conversation = JSON.stringify(request.messages.at(-1));
@@ -108,7 +108,7 @@ export function createModelClient(options: SenderOptions & { rules: Rules }) {
   async function paramsFor(request: ChatRequest, { noSeed }: Dialect, hooks: CallHooks): Promise<JsonObject> {
     const params = parametersOf(settings, request);
     if (noSeed) delete params.seed;
-    for (const key of api.lacks.filter((each) => each in params)) {
+    for (const key of api.lacks(params)) {
       delete params[key];
       await report(`${key} was left out`, hooks);
     }

@@ -12,6 +12,11 @@ const WANTS_USER_FIRST = /roles must alternate|(start|begin) with an? \W?user|fi
 const WANTS_REASONING = /missing|must be passed|is required/i;
 const NAMES_REASONING =
   /reasoning(?!_effort|\.effort)|signature|encrypted.content|thinking.{0,2}block|extra_content/i;
+const NO_SUCH_FIELD = /is unsupported|not permitted|(unknown|unrecognized) (field|parameter|key|name)/i;
+
+function refusesReasoning({ messages, said }: Refused): boolean {
+  return messages.some((each) => "passBack" in each) && NAMES_REASONING.test(said);
+}
 
 /** What Pawl changes by itself when an endpoint asks for it: how the result words it, and the refusal that asks. */
 const ADAPTATIONS = {
@@ -54,12 +59,24 @@ const ADAPTATIONS = {
   // Claude 4.5 and earlier.
   thinkingBudget: {
     change: "reasoning_effort was sent as a budget of thinking tokens",
-    asked: ({ params, said }) => "reasoning_effort" in params && /adaptive|support the effort/i.test(said),
+    asked: ({ params, said }) =>
+      (params.reasoning_effort ?? "none") !== "none" && /adaptive|support the effort/i.test(said),
+  },
+  // A proxy or a cloud that is older than GPT-5.6.
+  noCacheMarks: {
+    change: "the prompt was not marked for the cache",
+    asked: ({ params, said }) =>
+      /prompt_cache_breakpoint/.test(said) || (/prompt_cache_key/.test(said) && !params.prompt_cache_key),
+  },
+  // Servers that write a field of reasoning, and do not read it.
+  noReasoningField: {
+    change: "reasoning was not sent back, since the endpoint has no field for it",
+    asked: (refused) => refusesReasoning(refused) && NO_SUCH_FIELD.test(refused.said),
   },
   // A signature does not outlive a change of account, or of the turns before it.
   noReasoning: {
     change: "reasoning that the endpoint refused was not sent back",
-    asked: ({ messages, said }) => messages.some((each) => "passBack" in each) && NAMES_REASONING.test(said),
+    asked: refusesReasoning,
   },
 } satisfies Record<string, { change: string; asked(refused: Refused): boolean }>;
 
@@ -79,7 +96,9 @@ export function changeOf(adaptation: Adaptation): string {
 }
 
 /** The request without what this dialect leaves out: the very same object when that is nothing. */
-export function inDialect({ userFirst, noReasoning }: Dialect, request: ChatRequest): ChatRequest {
+export function inDialect(dialect: Dialect, request: ChatRequest): ChatRequest {
+  const { userFirst } = dialect;
+  const noReasoning = dialect.noReasoning || dialect.noReasoningField;
   if (!userFirst && !noReasoning) return request;
   const greeting = userFirst ? greetingIn(request.messages) : -1;
   const messages = request.messages.flatMap((message, index): ChatMessage | [] => {

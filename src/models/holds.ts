@@ -15,13 +15,14 @@ const OWN_KEYS = [
     key: "stream",
     value: "true",
   },
-];
+] as const;
 const NO_TOOLS = /tool.choice|(not|n't) support (tools|function)|tools.{0,20}(not supported|requires)/i;
 /** What the other APIs call the parameters that Pawl translates. */
 const TRANSLATED = new Map([
   ["max_completion_tokens", "max_tokens"],
   ["max_output_tokens", "max_tokens"],
   ["effort", "reasoning_effort"],
+  ["thinking", "reasoning_effort"],
   ["stop_sequences", "stop"],
 ]);
 
@@ -36,14 +37,16 @@ export function maxTokensKey({ params }: ModelSettings): string {
 /** The setting that an endpoint's words name: one of Pawl's own keys, or else the first of the role's parameters. */
 export function settingNamedIn(
   said: string,
-  { params }: ModelSettings,
+  settings: ModelSettings,
 ): { key: string; value?: string } | undefined {
+  const { params } = settings;
   const key = said
     .split(/\W+/)
     .map((word) => (Object.hasOwn(params, word) ? word : (TRANSLATED.get(word) ?? word)))
     .find((word) => Object.hasOwn(params, word));
   const named = key ?? (NO_TOOLS.test(said) ? "tools" : undefined);
-  return OWN_KEYS.find((own) => own.said.test(said)) ?? (named ? { key: named } : undefined);
+  const unset = OWN_KEYS.filter((own) => String(settings[own.key]) !== own.value);
+  return unset.find((own) => own.said.test(said)) ?? (named ? { key: named } : undefined);
 }
 
 export function endpointDown(

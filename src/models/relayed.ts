@@ -11,7 +11,7 @@ function statedParameters(settings: ModelSettings, { body, seed }: RelayedReques
   const tools = Array.isArray(body.tools) ? body.tools : [];
   // A trial's seed replaces a stated one. With none stated, the agent decides.
   const params = parametersOf(settings, { messages: [], tools, ...("seed" in settings.params && { seed }) });
-  for (const key of api.lacks) delete params[key];
+  for (const key of api.lacks(params)) delete params[key];
   const written = (given: JsonObject): JsonObject =>
     JSON.parse(
       api.write(

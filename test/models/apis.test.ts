@@ -2,33 +2,11 @@ import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { respond } from "../../src/cli/demo/endpoint.js";
-import type { Answer, Ask, ChatMessage, ChatRequest } from "../../src/core/chat.js";
+import type { Answer, Ask, ChatRequest } from "../../src/core/chat.js";
 import { withOwnReasoning } from "../../src/episode/pass-back.js";
-import { anthropic } from "./providers/anthropic.mjs";
-import { chat } from "./providers/chat.mjs";
-import { responses } from "./providers/responses.mjs";
+import { CALLING, EVERY_FORM, EXACT, following, HI, OPENING, PROVIDERS } from "./providers/conversation.js";
 import { startProvider } from "./providers/server.mjs";
 import { gatewayFor, HELLO, inTurn, model } from "./rig.js";
-
-const PROVIDERS = { chat, responses, anthropic };
-const EXACT = '{"id":1800000000000000001,"gb":2.0}';
-const HI = { content: "Hi" };
-const CALLING = {
-  thought: "I should look it up.",
-  toolCalls: [
-    { name: "orders_find", arguments: EXACT },
-    { name: "batch.parallel", arguments: "{}" },
-  ],
-};
-const OPENING: ChatRequest = {
-  messages: [
-    { role: "system", content: "Help." },
-    { role: "assistant", content: "Hi!" },
-    { role: "user", content: "My order?" },
-  ],
-  tools: [{ type: "function", function: { name: "orders.find", parameters: { type: "object" } } }],
-  seed: 3,
-};
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -39,32 +17,7 @@ async function provider(api, replies, changes = {}, options = {}) {
   return { ...endpoint, ...gatewayFor({ models: { target: settings, simulator: settings }, ...options }) };
 }
 
-/** The request that follows a reply, as a Target builds it: with ids of its own, and no reasoning. */
-function following(request: ChatRequest, { text, calls }): ChatRequest {
-  const tool_calls = calls.map(({ id: _, ...call }, index) => ({
-    id: `c${index}`,
-    type: "function",
-    function: call,
-  }));
-  const turns: ChatMessage[] =
-    calls.length > 0
-      ? [
-          { role: "assistant", content: null, tool_calls },
-          ...tool_calls.map(({ id }) => ({ role: "tool", content: "Sent.", tool_call_id: id })),
-        ]
-      : [
-          { role: "assistant", content: text },
-          { role: "user", content: "Thanks." },
-        ];
-  return { ...request, messages: [...request.messages, ...turns] };
-}
-
-describe.each(
-  Object.keys(PROVIDERS).flatMap((api) => [
-    [api, undefined],
-    [api, true],
-  ]),
-)("%s, stream: %s", (api, stream) => {
+describe.each(EVERY_FORM)("%s, stream: %s", (api, stream) => {
   test("calls keep their digits, tools their real names, and reasoning stays out of the text", async () => {
     const { call, told } = await provider(api, [{ ...CALLING, content: "Un moment, café ☕." }], { stream });
     expect(await call("target", OPENING)).toMatchObject({
@@ -181,6 +134,67 @@ test("under the first rules, Chat Completions gets no reasoning back", async () 
   expect(await call("target", OPENING)).not.toHaveProperty("passBack");
 });
 
+test("a server that refuses the field of reasoning is sent it only once", async () => {
+  const message = "messages.3: property 'reasoning_content' is unsupported";
+  const { ask, received, told } = await provider("chat", [
+    CALLING,
+    respond(400, { error: { message } }),
+    CALLING,
+  ]);
+  const remembering = withOwnReasoning(ask);
+  let request = OPENING;
+  for (let turn = 0; turn < 3; turn++) request = following(request, await remembering("target", request));
+  expect(received.map(({ text }) => text.includes(CALLING.thought))).toEqual([false, true, false, false]);
+  expect(told.changes).toEqual(["reasoning was not sent back, since the endpoint has no field for it"]);
+});
+
+test("a stream whose content changes between parts and text loses no word", async () => {
+  const thinking = (text) => ({ type: "thinking", thinking: [{ type: "text", text }] });
+  const pieces = ["", [thinking("Look ")], [thinking("it up."), { type: "text", text: "It was" }], " sent."];
+  const editStream = (events) => [
+    ...pieces.map((content) => ({ choices: [{ index: 0, delta: { content } }] })),
+    ...events.slice(-3),
+  ];
+  const { call } = await provider("chat", [{ editStream }], { stream: true });
+  expect(await call()).toMatchObject({
+    text: "It was sent.",
+    reasoning: expect.stringContaining("Look it up."),
+  });
+});
+
+test("a hold never asks for the API that is set already", async () => {
+  const { hold } = await provider("responses", [respond(404, "Cannot POST /v1/responses")]);
+  expect((await hold()).wayOut).toContain("--agent.llm.api chat");
+});
+
+describe("OpenAI's cache", () => {
+  async function sent(name: string, ...systems: string[]) {
+    const { call, received, told } = await provider("responses", [HI], { model: name });
+    for (const content of systems)
+      await call("target", { messages: [{ role: "system", content }, ...HELLO.messages] });
+    return { bodies: received.map(({ body }) => body), told };
+  }
+
+  test("from GPT-5.6, a system message ends in a breakpoint and has a key of its own", async () => {
+    const { bodies } = await sent("gpt-5.6-terra", "One.", "One.", "Two.");
+    expect(bodies[0].input[0].content).toEqual([
+      { type: "input_text", text: "One.", prompt_cache_breakpoint: { mode: "explicit" } },
+    ]);
+    const [first, ...others] = bodies.map((body) => body.prompt_cache_key);
+    expect(others.map((key) => key === first)).toEqual([true, false]);
+  });
+
+  test.each(["gpt-5.4", "gpt-4.1", "gpt-35-turbo", "gpt-oss-120b"])("%s gets neither", async (name) => {
+    expect(JSON.stringify((await sent(name, "One.")).bodies)).not.toContain("prompt_cache");
+  });
+
+  test("an endpoint that refuses them gets neither again, on record", async () => {
+    const { bodies, told } = await sent("gpt-6", "One.", "One.");
+    expect(bodies.map((body) => "prompt_cache_key" in body)).toEqual([true, false, false]);
+    expect(told.changes).toEqual(["the prompt was not marked for the cache"]);
+  });
+});
+
 describe("common parameters", () => {
   const params = {
     max_tokens: 900,
@@ -218,6 +232,22 @@ describe("common parameters", () => {
       expect(told).toMatchObject({ changes: lacking.map((key) => `${key} was left out`), retries: [] });
     },
   );
+
+  test("a response_format with no schema is left out on anthropic, on record", async () => {
+    const params = { response_format: { type: "json_object" }, verbosity: "low" };
+    const { call, told } = await provider("anthropic", [HI], { params });
+    await call();
+    expect(told.changes).toEqual(["verbosity was left out", "response_format was left out"]);
+  });
+
+  test("a Claude that always thinks holds on an effort of none, and nothing is on record", async () => {
+    const message = '"thinking.type.disabled" is not supported for this model. Use "thinking.type.adaptive".';
+    const { hold, told } = await provider("anthropic", [respond(400, { error: { message } })], {
+      params: { reasoning_effort: "none" },
+    });
+    expect((await hold()).wayOut).toContain("Change agent.llm.reasoning_effort");
+    expect(told.changes).toEqual([]);
+  });
 
   test("an older Claude gets the effort as a budget, with room for it", async () => {
     const refusal = respond(400, { error: { message: "adaptive thinking is not supported on this model" } });

@@ -41,11 +41,10 @@ function translated(params: JsonObject, dialect: Dialect): JsonObject {
   const { thinking, effort } = thinkingFor(reasoning_effort, dialect);
   const sent = { thinking, ...rest };
   const budget = isObject(sent.thinking) ? Number(sent.thinking.budget_tokens ?? 0) : 0;
-  const schema =
-    isObject(response_format) && isObject(response_format.json_schema) && response_format.json_schema.schema;
+  const schema = schemaIn(response_format);
   const output = {
     ...(effort && { effort }),
-    ...(isObject(schema) && { format: { type: "json_schema", schema } }),
+    ...(schema && { format: { type: "json_schema", schema } }),
     ...(isObject(output_config) && output_config),
   };
   return {
@@ -56,6 +55,11 @@ function translated(params: JsonObject, dialect: Dialect): JsonObject {
     output_config: Object.keys(output).length > 0 ? output : undefined,
     ...sent,
   };
+}
+
+export function schemaIn(format: unknown): JsonObject | undefined {
+  const schema = isObject(format) && isObject(format.json_schema) && format.json_schema.schema;
+  return isObject(schema) ? schema : undefined;
 }
 
 function thinkingFor(

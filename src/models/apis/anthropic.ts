@@ -2,7 +2,7 @@
 import { z } from "zod";
 import type { Tokens } from "../../core/chat.js";
 import { isObject, type JsonObject, nestsTooDeeply, parseVerbatim } from "../../core/json.js";
-import { writeMessages } from "./anthropic-request.js";
+import { schemaIn, writeMessages } from "./anthropic-request.js";
 import {
   type Api,
   Billing,
@@ -39,17 +39,18 @@ const Body = Content.extend({
   system_fingerprint: optionalText,
 });
 
+const LACKS = [
+  ...["seed", "n", "frequency_penalty", "presence_penalty", "repetition_penalty", "min_p"],
+  ...["logit_bias", "logprobs", "top_logprobs", "verbosity"],
+];
+
 export const anthropic: Api = {
-  lacks: [
-    "seed",
-    "n",
-    "frequency_penalty",
-    "presence_penalty",
-    "repetition_penalty",
-    "min_p",
-    "logit_bias",
-    "logprobs",
-  ],
+  // The only format that it has is a JSON schema.
+  lacks: (params) =>
+    [...LACKS, ...(schemaIn(params.response_format) ? [] : ["response_format"])].filter(
+      (key) => key in params,
+    ),
+  marksCache: () => true,
   write: writeMessages,
   loadSdk,
   assemble,

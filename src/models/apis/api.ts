@@ -5,8 +5,10 @@ import type { Dialect } from "../dialect.js";
 
 /** One provider API: how its requests are written, how they are posted, and how its replies are read. */
 export interface Api {
-  /** The common parameters that this API does not have. They are left out, on record. */
-  lacks: readonly string[];
+  /** Those of the common parameters in `params` that this API does not have. They are left out, on record. */
+  lacks(params: JsonObject): string[];
+  /** Whether Pawl marks this model's prompts for a cache whose writes cost extra. */
+  marksCache(model: string): boolean;
   /** The request's body. `params` holds the model and its parameters, under their Chat Completions names. */
   write(params: JsonObject, request: ChatRequest, dialect: Dialect): string;
   /** Loads the provider's SDK, which takes a moment. */

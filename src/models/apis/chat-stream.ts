@@ -27,12 +27,20 @@ function merge(whole: JsonObject, delta: JsonObject): void {
   for (const [key, value] of Object.entries(delta)) {
     const known = Object.hasOwn(whole, key) ? whole[key] : undefined;
     if (value === null || key === "__proto__") continue;
-    if (Array.isArray(value)) whole[key] = mergeList(Array.isArray(known) ? known : [], value);
+    // Mistral streams content as a list of parts while it thinks, and as plain text before and after.
+    if (key === "content" && (Array.isArray(known) || Array.isArray(value))) {
+      whole.content = mergeList(partsOf(known), partsOf(value));
+    } else if (Array.isArray(value)) whole[key] = mergeList(Array.isArray(known) ? known : [], value);
     else if (isObject(value) && isObject(known)) merge(known, value);
     else if (IN_PIECES.has(key) && typeof known === "string" && typeof value === "string") {
       whole[key] = known + value;
     } else if (value !== "" || known === undefined) whole[key] = value;
   }
+}
+
+function partsOf(content: unknown): unknown[] {
+  if (Array.isArray(content)) return content;
+  return content ? [{ type: "text", text: content }] : [];
 }
 
 /** A piece continues the last item with its index, unless it names another id or type: Gemini's indexes are all 0. */

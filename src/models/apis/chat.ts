@@ -24,6 +24,7 @@ const IN_MESSAGE = [
   "reasoning",
   "reasoning_details",
   "thinking_blocks",
+  "reasoning_items",
   "extra_content",
 ];
 const IN_CALL = ["extra_content", "provider_specific_fields", "thought_signature"];
@@ -69,7 +70,8 @@ interface PassBack {
 }
 
 export const chat: Api = {
-  lacks: [],
+  lacks: () => [],
+  marksCache: () => false,
   write,
   loadSdk: () => loadOpenAi("/chat/completions"),
   assemble: assembleChat,

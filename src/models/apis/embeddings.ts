@@ -11,7 +11,8 @@ const Body = z.object({
 });
 
 export const embeddings: Api = {
-  lacks: [],
+  lacks: () => [],
+  marksCache: () => false,
   write: (params, { messages }) =>
     JSON.stringify({ ...params, input: messages.map(({ content }) => content), encoding_format: "float" }),
   loadSdk: () => loadOpenAi("/embeddings"),

@@ -1,6 +1,7 @@
 // OpenAI's Responses API, with nothing stored at the provider.
 import { z } from "zod";
 import type { ChatMessage, ChatRequest } from "../../core/chat.js";
+import { digest } from "../../core/digest.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import type { Dialect } from "../dialect.js";
 import {
@@ -46,8 +47,13 @@ const Body = z.object({
 });
 const Output = z.object({ output: z.array(z.looseObject({})) });
 
+const LACKS = ["seed", "stop", "n", "frequency_penalty", "presence_penalty", "logit_bias", "logprobs"];
+/** GPT-5.6 and later read their cache only at a breakpoint, and by themselves set one only at a request's end. */
+const HAS_BREAKPOINTS = /(^|[/.])gpt-(5\.([6-9]|\d\d)|[6-9]|[1-9]\d\b(?!-turbo))/;
+
 export const responses: Api = {
-  lacks: ["seed", "stop", "n", "frequency_penalty", "presence_penalty", "logit_bias", "logprobs"],
+  lacks: (params) => LACKS.filter((key) => key in params),
+  marksCache: (model) => HAS_BREAKPOINTS.test(model),
   write,
   loadSdk: () => loadOpenAi("/responses"),
   assemble,
@@ -58,7 +64,12 @@ function write(params: JsonObject, { messages, tools }: ChatRequest, dialect: Di
   const { max_tokens, max_completion_tokens, reasoning_effort, verbosity, response_format, ...rest } = params;
   const ids = new Map<string, string>();
   const include = Array.isArray(rest.include) ? rest.include : [];
+  const [first] = messages;
+  const isMarked = !dialect.noCacheMarks && responses.marksCache(String(params.model));
+  const shared = isMarked && first?.role === "system" ? first.content : undefined;
   return JSON.stringify({
+    // Requests with one key go to the same cache.
+    prompt_cache_key: shared && digest(shared).slice(-32),
     max_output_tokens: max_completion_tokens ?? max_tokens,
     ...rest,
     reasoning: withFields(rest.reasoning, { effort: reasoning_effort }),
@@ -75,8 +86,15 @@ function write(params: JsonObject, { messages, tools }: ChatRequest, dialect: Di
       strict: false,
       ...tool,
     })),
-    input: messages.flatMap((message) => itemsOf(message, ids)),
+    input: messages.flatMap((message) =>
+      shared && message === first ? withBreakpoint(shared) : itemsOf(message, ids),
+    ),
   });
+}
+
+function withBreakpoint(text: string): object {
+  const content = [{ type: "input_text", text, prompt_cache_breakpoint: { mode: "explicit" } }];
+  return { role: "system", content };
 }
 
 /** The object with those of the fields that have a value; undefined when that leaves nothing. */

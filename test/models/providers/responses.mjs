@@ -2,7 +2,7 @@
 import { argumentsOf, demand, demandOnly, inPieces, sign, tokensIn } from "./server.mjs";
 
 const KEYS =
-  "model input instructions tools tool_choice parallel_tool_calls max_output_tokens reasoning text include store stream temperature top_p user";
+  "model input instructions tools tool_choice parallel_tool_calls max_output_tokens reasoning text include store stream temperature top_p user prompt_cache_key";
 
 export function responses() {
   const accept = (body) => {
@@ -21,6 +21,10 @@ function check(body) {
   }
   const idsOf = (type) => `${body.input.filter((item) => item.type === type).map((item) => item.call_id)}`;
   demand(idsOf("function_call") === idsOf("function_call_output"), "No tool output found for function call.");
+  demand(
+    /5\.6/.test(body.model) || !body.input[0].content?.[0]?.prompt_cache_breakpoint,
+    "prompt_cache_breakpoint is not supported on this model.",
+  );
   for (const [index, item] of body.input.entries()) {
     demand(item.type !== "function_call" || /^[\w-]+$/.test(item.name), `Invalid 'input[${index}].name'.`);
     if (item.type !== "reasoning") continue;
