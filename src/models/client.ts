@@ -6,7 +6,7 @@ import { apiOf } from "./apis/index.js";
 import { Blame } from "./blame.js";
 import { createCacheGate } from "./cache-gate.js";
 import { adaptationFor, changeOf, type Dialect, inDialect } from "./dialect.js";
-import { endpointName, promptsAreCut } from "./holds.js";
+import { endpointName, maxTokensKey, promptsAreCut } from "./holds.js";
 import { relayedBody } from "./relayed.js";
 import { replyOf } from "./reply.js";
 import { type Answered, createSender, type Refused, type SenderOptions } from "./sender.js";
@@ -50,6 +50,11 @@ export function createModelClient(options: SenderOptions & { rules: Rules }) {
       sent,
       () => request.messages.map(({ content }) => content).join("") + JSON.stringify(request.tools ?? []),
     );
+    // llama.cpp's Responses API calls a reply complete though it was cut off.
+    const { finishReason, tokens } = sent.completion;
+    const isFull = tokens && tokens.completion >= Number(settings.params[maxTokensKey(settings)]);
+    if (settings.api === "responses" && finishReason === "stop" && isFull)
+      sent.completion.finishReason = "length";
     // Under the first rules Chat Completions got no reasoning back, and it was the only API.
     if (!rules.passesReasoningBack && !settings.api) sent.completion.passBack = null;
     return { answer: replyOf(sent, { role, request, rules, scrub: scrub.reply, realName }), ms: sent.ms };

@@ -50,7 +50,7 @@ export const ERROR_FORMS: readonly ErrorForm[] = [
   { means: "bad_call", code: /^(tool_use_failed|output_parse_failed)$/, source: "Groq" },
 
   // The few lasting faults that servers send as their own, with status 500.
-  { means: "bad_call", status: [400, 500], message: /error parsing tool call|tool call parsing failed|failed to parse tool call|tool_use_failed/i, source: "ollama/ollama#12064; llama.cpp; Groq behind LiteLLM's proxy" },
+  { means: "bad_call", status: [400, 500], message: /error parsing tool call|tool call parsing failed|failed to parse (tool call|input at pos)|tool_use_failed/i, source: "ollama/ollama#12064; llama.cpp; Groq behind LiteLLM's proxy" },
   { means: "request", status: [...REFUSED, 500], message: /roles must alternate/i, source: "the chat templates of Gemma and Mistral" },
   { means: "passing", code: /^(server_error|api_error|overloaded_error)$/, status: [200, 400], source: "OpenAI, Anthropic" },
 

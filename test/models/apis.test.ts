@@ -162,6 +162,11 @@ test("a stream whose content changes between parts and text loses no word", asyn
   });
 });
 
+test("a reply on responses that used up max_tokens was cut off, whatever its status", async () => {
+  const { call } = await provider("responses", [HI], { params: { max_tokens: 16 } });
+  expect(await call()).toMatchObject({ finishReason: "length" });
+});
+
 test("a hold never asks for the API that is set already", async () => {
   const { hold } = await provider("responses", [respond(404, "Cannot POST /v1/responses")]);
   expect((await hold()).wayOut).toContain("--agent.llm.api chat");

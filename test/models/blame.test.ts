@@ -59,6 +59,7 @@ test.each([
     "bad_call",
   ],
   [500, { message: "error parsing tool call: raw='prompt is too long'", type: "api_error" }, "bad_call"],
+  [500, { message: "Failed to parse input at pos 48: <tool_call>{", type: "server_error" }, "bad_call"],
   [403, { message: "gpt-4o requires moderation on OpenAI. Your input was flagged", code: 403 }, "content"],
   [
     400,
