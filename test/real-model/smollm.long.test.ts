@@ -7,19 +7,20 @@ import type { Answer } from "../../src/core/chat.js";
 import type { Outcome } from "../../src/core/outcome.js";
 import { findOutcome, IDLE, listEpisodes } from "../../src/store/episodes.js";
 import { readJournal } from "../../src/store/journals.js";
+import { type Server, startLlamaCpp } from "../real-servers/servers.js";
 import { Sandbox } from "../support/pawl.js";
-import { startRealModel } from "./server.js";
 
 const HALF_AN_HOUR = 30 * 60_000;
 const MAX_STEPS = 6;
 const MAX_TURNS = 2;
 
 const sandbox = new Sandbox();
-let server: Awaited<ReturnType<typeof startRealModel>> | undefined;
+let server: Server | undefined;
 
 beforeAll(async () => {
   sandbox.env.TAU2_DATA_DIR = process.env.TAU2_DATA_DIR || (await ensurePackagedData(console.error));
-  server = await startRealModel();
+  // One slot for each role's prompt, which then stays cached, and the model's own 8,192 tokens for each.
+  server = await startLlamaCpp({ parallel: 3, "ctx-size": 3 * 8192 });
   const llm = (max_tokens: number, temperature: number) => ({
     model_name: "openai/HuggingFaceTB/SmolLM2-135M-Instruct",
     base_url: server?.url,

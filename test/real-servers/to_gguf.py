@@ -1,4 +1,4 @@
-"""Downloads SmolLM2-135M-Instruct and writes it in llama.cpp's format.
+"""Downloads a SmolLM2 model and writes it with 8-bit weights in llama.cpp's format: MODEL FILE.
 
 llama.cpp's own converter needs PyTorch and is not packaged with its server.
 """
@@ -11,9 +11,9 @@ import gguf
 import ml_dtypes  # noqa: F401  (teaches NumPy the weights' bfloat16)
 import numpy as np
 from huggingface_hub import hf_hub_download
-from safetensors.numpy import load_file
+from safetensors import safe_open
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+MODEL, DESTINATION = sys.argv[1:]
 
 
 def fetch(name: str) -> Path:
@@ -52,8 +52,9 @@ def convert(destination: Path) -> None:
     add_tokenizer(writer)
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, stored in load_file(fetch("model.safetensors")).items():
-        weights = stored.astype(np.float32)
+    stored = safe_open(fetch("model.safetensors"), "numpy")
+    for name in stored.offset_keys():
+        weights = stored.get_tensor(name).astype(np.float32)
         if count := heads.get(name.split(".")[-2]):
             # Transformers pairs each head's two halves for rotation; llama.cpp pairs neighbours.
             halves = weights.reshape(count, 2, -1, weights.shape[1])
@@ -68,4 +69,4 @@ def convert(destination: Path) -> None:
 
 
 if __name__ == "__main__":
-    convert(Path(sys.argv[1]))
+    convert(Path(DESTINATION))
