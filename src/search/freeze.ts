@@ -1,6 +1,6 @@
 // What follows the rounds: the finals, the freeze, and the list of the sealed test.
 
-import { BASELINE, type Finals, partsDigest } from "../core/optimiser.js";
+import { BASELINE, partsDigest } from "../core/optimiser.js";
 import { SPLITS } from "../experiment/splits.js";
 import { findCandidate } from "../store/candidates.js";
 import {
@@ -33,29 +33,38 @@ function listOnce(
   });
 }
 
-/** Finals run on dev if there is one, and otherwise on train trials that the search did not use. */
-export function finalsGrid({ experiment, splits }: Pick<Run, "experiment" | "splits">, finals: Finals): Grid {
-  const split = splits.dev.length > 0 ? "dev" : "train";
-  const trials = trialsFrom(split === "dev" ? 0 : experiment.benchmark.trials, finals.trials);
-  return { candidates: finals.candidates, tasks: splits[split], trials, split };
+/** Finals run on dev if there is one, and otherwise on train. Their trials follow all that the search used there. */
+async function finalsGrid(store: Store, run: Run): Promise<Grid | null> {
+  const { optimiser, search, state } = await readSearchSoFar(store, run);
+  const finals = optimiser.finals?.(search, state);
+  if (!finals) return null;
+  const split = run.splits.dev.length > 0 ? "dev" : "train";
+  const tasks = new Set(run.splits[split]);
+  let first = split === "dev" ? 0 : search.trials;
+  for (const candidate of finals.candidates) {
+    for (const { task, trial } of await search.played(candidate))
+      if (tasks.has(task)) first = Math.max(first, trial + 1);
+  }
+  return {
+    candidates: finals.candidates,
+    tasks: [...tasks],
+    trials: trialsFrom(first, finals.trials),
+    split,
+  };
 }
 
 export function listFinals(store: Store, runId: string): Promise<string | null> {
   return listOnce(store, runId, "finals", async (locked, run) => {
     if (run.job.kind === "eval" || isCutShort(run)) return null;
-    const { optimiser, search, state } = await readSearchSoFar(locked, run);
-    const finals = optimiser.finals?.(search, state);
-    const grid = finals && finalsGrid(run, finals);
+    const grid = await finalsGrid(locked, run);
+    const { search } = await readSearchSoFar(locked, run);
     return grid && sizeOf(grid) <= (await search.episodesLeft()) ? withFloor(grid) : null;
   });
 }
 
 /** The finals that the run has listed; null if it has none. */
 export async function listedFinals(store: Store, run: Run): Promise<Grid | null> {
-  if (!(await findEvaluation(store, run.id, "finals"))) return null;
-  const { optimiser, search, state } = await readSearchSoFar(store, run);
-  const finals = optimiser.finals?.(search, state);
-  return finals ? finalsGrid(run, finals) : null;
+  return (await findEvaluation(store, run.id, "finals")) ? finalsGrid(store, run) : null;
 }
 
 /** The winner that the search and its finals give, as they stand. */
