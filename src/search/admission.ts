@@ -1,5 +1,5 @@
 import type { Hold } from "../core/hold.js";
-import type { EpisodeRecord } from "../store/episodes.js";
+import { countEpisodes, type EpisodeRecord } from "../store/episodes.js";
 import { BASELINE_EVALUATION } from "../store/evaluations.js";
 import { changeRun, isCutShort, type Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
@@ -12,12 +12,18 @@ export type Admission = (run: Run, episode: EpisodeRecord) => Promise<"play" | "
 
 export function createAdmission(store: Store): Admission {
   // Read once for each evaluation: counting the episodes for every one of them would grow with their square.
-  let known: { evaluation: string; rates: Rates } | undefined;
+  let known: { evaluation: string; rates?: Rates; listed?: number } | undefined;
+  function knownOf({ evaluation }: EpisodeRecord): NonNullable<typeof known> {
+    if (known?.evaluation !== evaluation) known = { evaluation };
+    return known;
+  }
 
-  async function leavesTheTestItsShare(run: Run, { evaluation, startedAt }: EpisodeRecord): Promise<boolean> {
-    if (!hasBudget(run) || evaluation === BASELINE_EVALUATION || startedAt !== null) return true;
-    if (known?.evaluation !== evaluation) known = { evaluation, rates: await readRates(store, run) };
-    return canAfford(store, run, known.rates, { episodes: 1, proposals: 0 });
+  async function leavesTheTestItsShare(run: Run, episode: EpisodeRecord): Promise<boolean> {
+    if (!hasBudget(run) || episode.evaluation === BASELINE_EVALUATION || episode.startedAt !== null)
+      return true;
+    const read = knownOf(episode);
+    read.rates ??= await readRates(store, run);
+    return canAfford(store, run, read.rates, { episodes: 1, proposals: 0 });
   }
 
   return async (run, episode) => {
@@ -30,6 +36,11 @@ export function createAdmission(store: Store): Admission {
         return "skip";
       }
     }
-    return (await unscoredHold(store, run.id)) ?? "play";
+    const read = knownOf(episode);
+    const hold = await unscoredHold(store, run.id, async (phase) => {
+      read.listed ??= await countEpisodes(store, run.id, { phase });
+      return read.listed;
+    });
+    return hold ?? "play";
   };
 }

@@ -16,12 +16,16 @@ const PHASE_NAMES: Record<Phase, string> = {
  * A hold once the simulator and the judge have left too many episodes unscored for a mean to be trusted.
  * Each phase is counted alone, so that a long search cannot hide a test that failed.
  */
-export async function unscoredHold(store: Store, runId: string): Promise<Hold | null> {
+export async function unscoredHold(
+  store: Store,
+  runId: string,
+  countListed = (phase: Phase) => countEpisodes(store, runId, { phase }),
+): Promise<Hold | null> {
   const phase = (await lastListed(store, runId))?.phase ?? "search";
   const counts = await countUnscored(store, runId, phase);
   const unscored = counts.reduce((sum, { episodes }) => sum + episodes, 0);
   if (unscored <= MOST_UNSCORED.episodes) return null;
-  const listed = await countEpisodes(store, runId, { phase });
+  const listed = await countListed(phase);
   if (unscored <= MOST_UNSCORED.share * listed) return null;
   const roles = counts.map(({ termination }) => `the ${termination?.replace("_fault", "")}`).join(" and ");
   return {
