@@ -5,7 +5,7 @@ import { Stopped } from "../episode/attempt.js";
 import { ClaimLost } from "../store/journals.js";
 import { storeTrouble } from "../store/trouble.js";
 
-/** An unforeseen error that an activity meets this many times is permanent. */
+/** An unforeseen error that an activity meets this many times in a row is permanent. */
 const MOST_FAILURES = 3;
 /** The time that a heartbeat may take to reach the server. */
 const HEARTBEAT_DELAY_MS = 2_000;
@@ -26,7 +26,7 @@ export interface Supervised {
   idle(): Promise<unknown>;
 }
 
-interface Job {
+interface Running {
   result: Promise<unknown>;
   stop: AbortController;
   /** The latest attempt. An earlier one has timed out, so its cancellation does not stop the job. */
@@ -45,7 +45,7 @@ function keepHeartbeat(attempt: Context): NodeJS.Timeout | undefined {
  * but it holds the claim and may have a paid call in flight.
  */
 export function supervise(create: (signal: AbortSignal) => Activities, supervisor: Supervisor): Supervised {
-  const jobs = new Map<string, Job>();
+  const jobs = new Map<string, Running>();
   const failures = new Map<string, number>();
   supervisor.signal.addEventListener("abort", () => {
     for (const { stop } of jobs.values()) stop.abort(supervisor.signal.reason);
@@ -65,12 +65,15 @@ export function supervise(create: (signal: AbortSignal) => Activities, superviso
       : ApplicationFailure.retryable(messageOf(error), error instanceof Error ? error.name : "Error");
   }
 
-  function start(key: string, name: string, args: never[], attempt: Context): Job {
+  function start(key: string, name: string, args: never[], attempt: Context): Running {
     const stop = new AbortController();
     if (supervisor.signal.aborted) stop.abort(supervisor.signal.reason);
     const run = async (): Promise<unknown> => {
       stop.signal.throwIfAborted();
-      return create(stop.signal)[name]?.(...args);
+      const value = await create(stop.signal)[name]?.(...args);
+      // `nextMove` has the same arguments all through a run.
+      failures.delete(key);
+      return value;
     };
     const result = run()
       // Stopping closes the engine and the gateway, and what fails for that reason is nobody's fault.

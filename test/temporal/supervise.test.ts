@@ -72,3 +72,13 @@ test.each([
   for (const nonRetryable of permanent) expect(await attempt().ended).toMatchObject({ nonRetryable });
   expect(fail.mock.calls.length > 0).toBe(stopsWorker);
 });
+
+test("unforeseen errors with a success between them do not add up", async () => {
+  const work = vi.fn<() => Promise<unknown>>();
+  const { attempt } = supervised(work);
+  for (let time = 0; time < 4; time++) {
+    work.mockRejectedValueOnce(new TypeError("x")).mockResolvedValueOnce("done");
+    expect(await attempt().ended).toMatchObject({ nonRetryable: false });
+    expect(await attempt().ended).toBe("done");
+  }
+});
