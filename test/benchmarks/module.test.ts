@@ -20,6 +20,11 @@ export default {
   },
   open: async () => ({
     ...(await quiz.open()),
+    toolNames: ["find_order"],
+    briefing() {
+      return { policy: this.defaultInstruction, tools: [] };
+    },
+    removeWorld: async (task) => task,
     async play() {
       throw new HoldError({ cause: "endpoint_down", scope: "run", message: "The CRM is down.", wayOut: "Start it." });
     },
@@ -48,11 +53,14 @@ test("a module reads its options from the file and from flags, and a run keeps t
   ]);
 });
 
-test("a key among the options is refused, and not shown", async () => {
-  const refusal = await opened({ crm: { api_key: "sk-planted" } }).catch((error) => error.message);
-  expect(refusal).toMatch(/benchmark\.options has api_key, and options are stored with the run/);
-  expect(refusal).not.toContain("sk-planted");
-});
+test.for(["api_key", "accessToken", "X-Api-Key"])(
+  "%s among the options is refused, and not shown",
+  async (key) => {
+    const refusal = await opened({ crm: { [key]: "sk-planted" } }).catch((error) => error.message);
+    expect(refusal).toContain(`benchmark.options has ${key}, and options are stored with the run`);
+    expect(refusal).not.toContain("sk-planted");
+  },
+);
 
 test("options are refused for a benchmark that is no module", async () => {
   await expect(prepareBenchmark({ name: "tau2", options: { size: 2 } })).rejects.toThrow(/is for module/);
@@ -63,4 +71,12 @@ test("a module holds its run with the package's own HoldError", async () => {
   await expect(benchmark.play(plainEpisode("q0"))).rejects.toMatchObject({
     hold: { scope: "run", message: "The CRM is down." },
   });
+});
+
+test("options leave a module all that it offers, and their order is no change", async () => {
+  const [one, other] = [await opened({ size: 2, region: "eu" }), await opened({ region: "eu", size: 2 })];
+  expect(provenanceChanges(one.benchmark.provenance, other.benchmark.provenance)).toEqual([]);
+  expect(one.benchmark.toolNames).toEqual(["find_order"]);
+  expect(one.benchmark.briefing?.()).toEqual({ policy: "Answer at level 0.", tools: [] });
+  await expect(one.benchmark.removeWorld?.("q0", plainEpisode("q0"), null)).resolves.toBe("q0");
 });

@@ -1,7 +1,8 @@
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
-import type { BenchmarkKind, BenchmarkProvider } from "../../core/benchmark.js";
+import type { Benchmark, BenchmarkKind, BenchmarkProvider } from "../../core/benchmark.js";
 import { InputError, messageOf } from "../../core/errors.js";
+import { canonical } from "../../core/json.js";
 import { defineOptions } from "../../core/options.js";
 import { text } from "../../experiment/schema-values.js";
 
@@ -18,7 +19,7 @@ declare module "../../core/experiment.js" {
   }
 }
 
-const SECRET_KEY = /[{,]"((?:\w+_)?(?:api_?key|token|secret|password))":/i;
+const SECRET_KEY = /[{,]"([\w-]*(?:api[_-]?key|token|secret|password))":["\d]/i;
 
 async function load({ module: file }: ModuleSource): Promise<BenchmarkProvider> {
   const advice =
@@ -38,16 +39,20 @@ function withOptions(provider: BenchmarkProvider, { options }: ModuleSource): Be
     survey: (experiment, host) => provider.survey(experiment, host),
     async open(experiment, host) {
       const benchmark = await provider.open(experiment, host);
-      const { provenance, defaultInstruction, worlds } = benchmark;
+      const { provenance, defaultInstruction, worlds, toolNames } = benchmark;
+      // Member by member, since a spread would lose the methods of a class.
       return {
-        provenance: { ...provenance, settings: { ...provenance.settings, options: JSON.stringify(options) } },
+        provenance: { ...provenance, settings: { ...provenance.settings, options: canonical(options) } },
         defaultInstruction,
         worlds,
+        toolNames,
+        briefing: benchmark.briefing?.bind(benchmark),
+        removeWorld: benchmark.removeWorld?.bind(benchmark),
         play: (episode) => benchmark.play(episode),
         playIdle: (episode) => benchmark.playIdle(episode),
         identifiers: (taskIds) => benchmark.identifiers(taskIds),
         close: () => benchmark.close(),
-      };
+      } satisfies Benchmark & Record<keyof Benchmark, unknown>;
     },
   };
 }
