@@ -10,11 +10,10 @@ import {
   type ScalarTag,
   visit,
 } from "yaml";
-import type { z } from "zod";
 import { InputError } from "../core/errors.js";
 import { nestsTooDeeply } from "../core/json.js";
 import { readText, shownPath } from "./read-text.js";
-import { type KeyPath, schemaProblems } from "./schema-problems.js";
+import type { KeyPath } from "./schema-problems.js";
 import { expansionFault, yamlFaults } from "./yaml-faults.js";
 
 export interface YamlFile {
@@ -103,16 +102,4 @@ export async function openYaml(path: string, customTags: ScalarTag[] = []): Prom
       return isScalar(node) && node.source !== undefined ? showBraces(node.source) : undefined;
     },
   };
-}
-
-/** Reads a YAML file against a schema. Throws one `InputError` with every problem, each at its line. */
-export async function readYaml<Schema extends z.ZodType>(
-  path: string,
-  schema: Schema,
-): Promise<{ data: z.output<Schema>; where: YamlFile["where"] }> {
-  const { value, where } = await openYaml(path);
-  const parsed = schema.safeParse(value);
-  if (parsed.success) return { data: parsed.data, where };
-  const problems = schemaProblems(schema, value, parsed.error.issues);
-  throw new InputError(problems.map(({ path: keys, text }) => `${where(keys)}  ${text}`));
 }
