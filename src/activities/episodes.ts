@@ -14,7 +14,7 @@ import { isCutShort } from "../store/runs.js";
 /** At up to 6 events an episode, a page's history stays well under 10,000. */
 const PAGE = 1_000;
 
-export interface Page {
+export interface EpisodePage {
   episodes: { id: string; summary: string }[];
   /** Where the next page begins; null on the last. */
   next: number | null;
@@ -77,7 +77,7 @@ export function episodeActivities(
   }
 
   return {
-    async openPage(runId: string, evaluation: string, after: number): Promise<Page> {
+    async openPage(runId: string, evaluation: string, after: number): Promise<EpisodePage> {
       const { run } = await context.settings();
       const onlyDone =
         isCutShort(run) && (await findEvaluation(store, runId, evaluation))?.phase !== "sealed";

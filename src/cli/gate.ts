@@ -9,10 +9,10 @@ import { readResultFile, scorecardOf } from "../results/scorecard.js";
 import { readStatus } from "../results/status.js";
 import { withStore } from "../store/open.js";
 import { getRun } from "../store/runs.js";
-import { type RunOptions, run } from "./run.js";
+import { type RunFlags, run } from "./run.js";
 import { holdsText } from "./status-text.js";
 
-export interface GateOptions extends RunOptions {
+export interface GateOptions extends RunFlags {
   baseline: string;
   split?: Split | "all";
   /** In percentage points. */

@@ -3,7 +3,7 @@ import { prepare, type Request } from "../control/prepare.js";
 import { print, tell } from "../core/terminal.js";
 import { EXIT } from "./exit.js";
 
-export interface RunOptions {
+export interface RunFlags {
   config: string;
   runId?: string;
   from?: string;
@@ -23,7 +23,7 @@ export interface RunOptions {
 }
 
 /** `pawl run` and `pawl eval`. */
-export async function run(job: Request["job"], overrides: string[], options: RunOptions): Promise<number> {
+export async function run(job: Request["job"], overrides: string[], options: RunFlags): Promise<number> {
   if (options.scripted) {
     const { SCRIPTED_MODELS, withScriptedModels } = await import("./demo/scripted-models.js");
     const scripted = { ...options, scripted: false, demo: SCRIPTED_MODELS };

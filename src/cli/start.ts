@@ -8,7 +8,7 @@ import { announce, detach } from "./detach.js";
 import { EXIT } from "./exit.js";
 import { runInForeground } from "./foreground.js";
 import { withParts } from "./parts.js";
-import type { RunOptions } from "./run.js";
+import type { RunFlags } from "./run.js";
 
 async function confirmSize(prepared: Prepared): Promise<void> {
   const size = sizeWarning(prepared);
@@ -21,7 +21,7 @@ async function confirmSize(prepared: Prepared): Promise<void> {
 }
 
 /** Starts a prepared experiment, or with `--check-only` readies everything that starting it would. */
-export async function start(prepared: Prepared, options: RunOptions): Promise<number> {
+export async function start(prepared: Prepared, options: RunFlags): Promise<number> {
   const { experiment, provider, layout } = prepared;
   const checking = options.checkOnly || options.ping || options.checkReplay;
   if (!checking && !options.yes) await confirmSize(prepared);

@@ -4,12 +4,12 @@ import type { Agent, TargetSettings } from "../core/experiment.js";
 import { entryOf } from "../core/options.js";
 import type { Draft } from "./draft.js";
 import { readText } from "./read-text.js";
-import type { Settings } from "./schema.js";
+import type { FileSettings } from "./schema.js";
 import { defaultName, refuseForeignKeys, resolveOptions } from "./seams.js";
 
 type OwnSettings = TargetSettings[keyof TargetSettings];
 
-async function baselineOf(draft: Draft, agent: Settings["agent"]): Promise<string | null> {
+async function baselineOf(draft: Draft, agent: FileSettings["agent"]): Promise<string | null> {
   const given = (["instruction", "instruction_file", "source_dir"] as const).filter((key) => agent[key]);
   const flagged = given.filter((key) => draft.overriddenBy(["agent", key]));
   const [key, rival] = flagged.length > 0 ? flagged : given;
@@ -45,7 +45,7 @@ function checkPartNames(draft: Draft, names: string[]): void {
   }
 }
 
-export async function resolveAgent(draft: Draft, given: Settings["agent"]): Promise<Agent> {
+export async function resolveAgent(draft: Draft, given: FileSettings["agent"]): Promise<Agent> {
   const { name = defaultName(draft.seams.agent), parts, tool_descriptions: toolDescriptions } = given;
   refuseForeignKeys(draft, "agent", name);
   checkPartNames(draft, Object.keys(parts ?? {}));

@@ -1,11 +1,11 @@
 import type { Algorithm } from "../core/experiment.js";
 import { entryOf } from "../core/options.js";
 import type { Draft } from "./draft.js";
-import type { Settings } from "./schema.js";
+import type { FileSettings } from "./schema.js";
 import { defaultName, foreignKeys, resolveOptions } from "./seams.js";
 
 /** Another optimiser's keys are passed over with a note, so that one flag can switch a file between them. */
-export function resolveAlgorithm(draft: Draft, block: Settings["algorithm"]): Algorithm {
+export function resolveAlgorithm(draft: Draft, block: FileSettings["algorithm"]): Algorithm {
   const registry = draft.seams.algorithm;
   const name = block.name ?? defaultName(registry);
   const { defaults } = entryOf(registry, name);

@@ -1,11 +1,11 @@
 import type { BenchmarkSource, Experiment, SplitRule } from "../core/experiment.js";
 import { entryOf } from "../core/options.js";
 import type { Draft } from "./draft.js";
-import type { Settings } from "./schema.js";
+import type { FileSettings } from "./schema.js";
 import { valueAt } from "./schema-problems.js";
 import { defaultName, refuseForeignKeys, resolveOptions } from "./seams.js";
 
-type Block = Settings["benchmark"];
+type Block = FileSettings["benchmark"];
 
 const DEFAULT_RATIOS = { train: 0.6, dev: 0.2, test: 0.2 };
 

@@ -1,5 +1,5 @@
 import { InputError } from "../core/errors.js";
-import { type BenchmarkSource, type Experiment, ROLES } from "../core/experiment.js";
+import { type BenchmarkSource, type Experiment, type Job, ROLES } from "../core/experiment.js";
 import { entryOf } from "../core/options.js";
 import { RULES_VERSION } from "../core/rules.js";
 import type { Draft } from "./draft.js";
@@ -9,11 +9,9 @@ import { resolveAlgorithm } from "./resolve-algorithm.js";
 import { resolveBenchmark } from "./resolve-benchmark.js";
 import { resolveModel } from "./resolve-model.js";
 import { ROLE_NAMES } from "./roles.js";
-import { experimentSchema, type Settings } from "./schema.js";
+import { experimentSchema, type FileSettings } from "./schema.js";
 import { dotted, schemaProblems, valueAt } from "./schema-problems.js";
 import { leaves, withValue } from "./tree.js";
-
-export type Job = "run" | "eval";
 
 const IGNORED = [
   ["run", "snapshot"],
@@ -29,7 +27,7 @@ const IGNORED = [
 const SHORTEST_SECRET = 16;
 
 /** Checks the tree against the schema. What fails is reported and left out, so that the rest is still checked. */
-function settingsOf(draft: Draft): Settings {
+function settingsOf(draft: Draft): FileSettings {
   for (const path of IGNORED.filter((each) => valueAt(draft.tree, each) !== undefined)) {
     draft.notes.push(`${draft.where(path)}  ${dotted(path)} is ignored: Pawl has no use for it.`);
     draft.tree = withValue(draft.tree, path, undefined);
@@ -58,7 +56,12 @@ function settingsOf(draft: Draft): Settings {
   }
 }
 
-function modelsOf(draft: Draft, settings: Settings, source: BenchmarkSource, job: Job): Experiment["models"] {
+function modelsOf(
+  draft: Draft,
+  settings: FileSettings,
+  source: BenchmarkSource,
+  job: Job["kind"],
+): Experiment["models"] {
   const { agent, benchmark, algorithm } = settings;
   const { worker } = algorithm;
   const kind = entryOf(draft.seams.benchmark, source.name);
@@ -92,7 +95,7 @@ async function checkPrices(draft: Draft, models: Experiment["models"]): Promise<
 }
 
 /** Turns a draft into an experiment, which is sound only if the draft is left with no problems. */
-export async function resolveExperiment(draft: Draft, job: Job): Promise<Experiment> {
+export async function resolveExperiment(draft: Draft, job: Job["kind"]): Promise<Experiment> {
   if (job === "eval") draft.tree = withValue(draft.tree, ROLE_NAMES.optimiser.block, undefined);
   const settings = settingsOf(draft);
   const { run, agent, algorithm } = settings;

@@ -221,5 +221,5 @@ export function experimentSchema(seams: Seams) {
     });
 }
 
-export type Settings = z.output<ReturnType<typeof experimentSchema>>;
+export type FileSettings = z.output<ReturnType<typeof experimentSchema>>;
 export type LlmBlock = NonNullable<z.output<typeof llm>>;

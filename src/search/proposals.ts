@@ -7,7 +7,7 @@ import { type JournalRecord, journalDigest, readJournal } from "../store/journal
 import { saveRequest } from "../store/proposals.js";
 import { isCutShort } from "../store/runs.js";
 import { readState } from "./record.js";
-import { type ProposalSlot, proposalJournal, type Step, traceRound } from "./trace.js";
+import { type ProposalSlot, proposalJournal, type RoundStep, traceRound } from "./trace.js";
 
 export interface Proposed {
   requestDigest: string;
@@ -18,7 +18,7 @@ export interface Proposed {
 async function askOptimiser(attempt: Attempt, at: ProposalSlot, before: JournalRecord): Promise<string> {
   const { store } = attempt.context;
   const { run, gateway } = await attempt.context.settings();
-  const isOther = (step: Step): boolean => step.kind !== "ask" || !step.slots.includes(at.slot);
+  const isOther = (step: RoundStep): boolean => step.kind !== "ask" || !step.slots.includes(at.slot);
   const { steps } = await traceRound(
     store,
     run,

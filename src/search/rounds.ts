@@ -14,7 +14,7 @@ import { advance } from "./stages.js";
 
 const MOST_BARREN_ROUNDS = 3;
 
-export type Move =
+export type NextMove =
   /** `proposals` is the number of requests that the round opens with. */
   | { kind: "round"; round: number; proposals: number; window: number }
   | { kind: "conclude"; reason: StopReason | null };
@@ -58,7 +58,7 @@ async function obstacle(store: Store, run: Run): Promise<Hold | StopReason | nul
 }
 
 /** What the run does next. It follows from the store alone, so a new workflow execution can ask it too. */
-export function nextMove(store: Store, runId: string): Promise<Move | { kind: "held"; hold: Hold }> {
+export function nextMove(store: Store, runId: string): Promise<NextMove | { kind: "held"; hold: Hold }> {
   return changeRun(store, runId, async (locked, run) => {
     if (run.job.kind === "eval") return { kind: "conclude", reason: null };
     const window = run.experiment.run.concurrency;

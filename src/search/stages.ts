@@ -6,10 +6,10 @@ import { changeRun, isCutShort, type Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
 import { trialsFrom } from "./optimisers/scores.js";
 import { readState } from "./record.js";
-import { type Step, type Trace, traceRound } from "./trace.js";
+import { type RoundStep, type Trace, traceRound } from "./trace.js";
 
 /** What a round does next: the evaluation with this id, or the optimiser's requests in these slots. */
-export type Stage = string | { slots: number[] };
+export type RoundStage = string | { slots: number[] };
 
 export interface Admitted {
   id: string;
@@ -30,7 +30,7 @@ export async function advance(
 }
 
 /** The requests that open a round are made before its stages, as `nextMove` says. */
-function stagesOf(steps: readonly Step[]): readonly Step[] {
+function stagesOf(steps: readonly RoundStep[]): readonly RoundStep[] {
   return steps[0]?.kind === "ask" ? steps.slice(1) : steps;
 }
 
@@ -44,7 +44,12 @@ async function listBaseline(store: Store, { id, splits, experiment }: Run): Prom
 }
 
 /** A round's stage number `index`, or null when it has no more. Round 0 has one: the baseline on all of train. */
-export function listStage(store: Store, runId: string, round: number, index: number): Promise<Stage | null> {
+export function listStage(
+  store: Store,
+  runId: string,
+  round: number,
+  index: number,
+): Promise<RoundStage | null> {
   return changeRun(store, runId, async (locked, run) => {
     if (round === 0) return index === 0 ? listBaseline(locked, run) : null;
     const { steps } = await advance(locked, run, round, (_, soFar) => stagesOf(soFar).length <= index);

@@ -21,7 +21,7 @@ export interface ProposalSlot {
   slot: number;
 }
 
-export type Step =
+export type RoundStep =
   | { kind: "ask"; slots: number[]; question(slot: number): Promise<Question> }
   /** `trials` are those that no earlier evaluation has listed. */
   | { kind: "play"; evaluation: string; trials: Trial[] };
@@ -29,7 +29,7 @@ export type Step =
 /** How far a round has got. */
 export interface Trace {
   /** The last may be unfinished. */
-  steps: Step[];
+  steps: RoundStep[];
   kept: Candidate[];
   /** What became of the responses, by slot. */
   settled: Map<number, { candidate: string } | { dropped: string }>;
@@ -52,7 +52,7 @@ export async function traceRound(
   store: Store,
   run: Run,
   { round, state }: { round: number; state: unknown },
-  shouldContinue: (step: Step, steps: readonly Step[]) => boolean | Promise<boolean> = () => true,
+  shouldContinue: (step: RoundStep, steps: readonly RoundStep[]) => boolean | Promise<boolean> = () => true,
 ): Promise<Trace> {
   const record = await readRecord(store, run, round);
   const trace: Trace = { steps: [], kept: [], settled: new Map(), state: undefined };
@@ -61,7 +61,7 @@ export async function traceRound(
   const unanswered = new Set<number>();
   let [asked, stages] = [0, 0];
 
-  async function take(step: Step): Promise<void> {
+  async function take(step: RoundStep): Promise<void> {
     trace.steps.push(step);
     if (!(await shouldContinue(step, trace.steps))) throw new Unfinished();
   }

@@ -1,6 +1,6 @@
 import { allHandlersFinished, condition, executeChild, patched } from "@temporalio/workflow";
 import type { EvolutionInput, Held } from "../core/workflow-protocol.js";
-import type { Move } from "../search/rounds.js";
+import type { NextMove } from "../search/rounds.js";
 import { activities, described } from "./activities.js";
 import { childOptions } from "./child-options.js";
 import { evaluate } from "./evaluation.js";
@@ -8,7 +8,7 @@ import { type Holds, takeDecisions } from "./holds.js";
 import { sealedTest } from "./sealed-test.js";
 import { slide } from "./window.js";
 
-type Round = Extract<Move, { kind: "round" }>;
+type Round = Extract<NextMove, { kind: "round" }>;
 
 /** An optimiser can make a candidate at any stage, so history takes their digests when the round is over. */
 const ADMITS_LAST = "admits-candidates-last";

@@ -33,12 +33,12 @@ const receipt = z.object({ decisions: whole, refusal: text.nullable() });
 const finished = z.object({ provenanceDigest: text, unansweredCalls: whole.optional() });
 const kinded = z.object({ kind: text });
 
-export type Score = z.infer<typeof scored>;
+export type HistoryScore = z.infer<typeof scored>;
 
 export class HistoryFacts {
   readonly starts: z.infer<typeof start>[] = [];
   /** Each episode that an evaluation listed or began, with each score that was reported for it. */
-  readonly episodes = new Map<string, Score[]>();
+  readonly episodes = new Map<string, HistoryScore[]>();
   /** Where each episode was first scheduled with no freeze before it. */
   readonly beforeFreeze = new Map<string, { file: string; event: number }>();
   /** The episodes and proposals that were scheduled after one. */
@@ -71,7 +71,7 @@ function decode(payloads: Payloads): unknown[] {
   );
 }
 
-function scoresOf(facts: HistoryFacts, episode: string): Score[] {
+function scoresOf(facts: HistoryFacts, episode: string): HistoryScore[] {
   const scores = facts.episodes.get(episode) ?? [];
   facts.episodes.set(episode, scores);
   return scores;

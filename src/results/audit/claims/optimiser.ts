@@ -7,7 +7,7 @@ import type { Question } from "../../../core/optimiser.js";
 import { wireForm } from "../../../models/wire.js";
 import { optimiserFor } from "../../../search/optimisers/registry.js";
 import { firstState, readRecord, readState } from "../../../search/record.js";
-import { proposalJournal, type Step, type Trace, traceRound } from "../../../search/trace.js";
+import { proposalJournal, type RoundStep, type Trace, traceRound } from "../../../search/trace.js";
 import { listCandidates } from "../../../store/candidates.js";
 import { listEpisodes } from "../../../store/episodes.js";
 import { episodeId } from "../../../store/evaluations.js";
@@ -41,7 +41,7 @@ async function requestProblem({ store, run }: Archive, row: ProposalsTable, { re
 async function checkStep(
   archive: Archive,
   round: number,
-  step: Step,
+  step: RoundStep,
   unexplained: Set<string>,
   findings: Findings,
 ) {

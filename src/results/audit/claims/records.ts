@@ -13,7 +13,7 @@ import { findProposal, listProposals } from "../../../store/proposals.js";
 import { specDigest } from "../../../store/runs.js";
 import { provenanceDigest } from "../../result-provenance.js";
 import type { Claim, Findings } from "../claim.js";
-import type { HistoryFacts, Score } from "../history-facts.js";
+import type { HistoryFacts, HistoryScore } from "../history-facts.js";
 import type { Archive } from "../load.js";
 
 const FIELDS = ["candidate", "task", "trial", "split", "phase", "reward", "termination"] as const;
@@ -38,9 +38,9 @@ async function checkDigests(
 /** The report that stands. Only an unscored episode can be reopened, so a real score is final. */
 function standingScore(
   episode: EpisodeRecord,
-  scores: readonly Score[],
+  scores: readonly HistoryScore[],
   findings: Findings,
-): Score | undefined {
+): HistoryScore | undefined {
   const [final, ...again] = scores.filter(({ reward }) => reward !== null);
   if (again.some((score) => JSON.stringify(score) !== JSON.stringify(final))) {
     findings.fail(`episode ${episode.id}: history has two different scores for it`);
@@ -52,7 +52,7 @@ function standingScore(
 async function checkEpisode(
   archive: Archive,
   episode: EpisodeRecord,
-  scores: readonly Score[],
+  scores: readonly HistoryScore[],
   findings: Findings,
 ): Promise<void> {
   const { id } = episode;
