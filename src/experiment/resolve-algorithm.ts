@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Algorithm } from "../core/experiment.js";
 import { entryOf } from "../core/options.js";
 import type { Draft } from "./draft.js";
@@ -14,8 +15,9 @@ export function resolveAlgorithm(draft: Draft, block: FileSettings["algorithm"])
       `${draft.where(["algorithm", key])}  algorithm.${key} is ignored: it is for ${owner}, not ${name}.`,
     );
   }
-  const settings = Object.values(registry).map(({ options }) =>
-    resolveOptions(draft, "algorithm", options, block),
+  // The others' settings are their defaults, as they will be when `resume` reads the stored run again.
+  const settings = Object.entries(registry).map(([each, { options }]) =>
+    resolveOptions(draft, "algorithm", options, each === name ? block : z.object(options.keys).parse({})),
   );
   const shared = {
     name,

@@ -21,6 +21,7 @@ function amend(stored: Experiment, line: string, options: Partial<AmendOptions> 
 
 test.each([
   TEXT,
+  TEXT.replace("algorithm:", "algorithm:\n  name: gepa\n  selection: race\n  group_size: 2"),
   `${TEXT}    api: anthropic\n    stream: true\n    check_truncation: false\n    price: { input: 1, output: 2, cache_write: 3 }`,
   `${TEXT}    seed: null\n    price: 0\n    stop: ["\\n"]\n    extra_body: { timeout: 1, kwargs: { a: no } }\n  instruction: Pay $\${sum}`,
   `${TEXT}run: { budget: { tokens: 9 }, costs: { repair: 2 } }`.replace(
