@@ -3,8 +3,9 @@ import type { Role } from "../core/experiment.js";
 import { endOfValue, MAX_NESTING, nestsTooDeeply, parseJson } from "../core/json.js";
 import type { Rules } from "../core/rules.js";
 import type { Scrub } from "../core/secrets.js";
-import { ALL_REASONING, findMarkedCalls, splitReasoning, THINK_TAGS } from "./markup.js";
+import { findMarkedCalls, splitReasoning } from "./markup.js";
 import type { Answered } from "./sender.js";
+import { splitThinkTags } from "./think-tags.js";
 
 export interface ReplyContext {
   role: Role;
@@ -22,7 +23,7 @@ const TOO_DEEP = `a tool call's arguments were nested more than ${MAX_NESTING} l
 /** A completion as the journal keeps it: keys hidden, and the model's own markup read. */
 export function replyOf({ completion, billed }: Answered, context: ReplyContext): Reply {
   const { rules, scrub, realName } = context;
-  const said = splitReasoning(scrub(completion.content), rules.readsModelMarkup ? ALL_REASONING : THINK_TAGS);
+  const said = (rules.readsModelMarkup ? splitReasoning : splitThinkTags)(scrub(completion.content));
   const thoughts = [...completion.thoughts.map(scrub), ...said.thoughts].flatMap((each) => each.trim() || []);
   const reply: Reply = {
     kind: "reply",

@@ -20,6 +20,7 @@ const CASES = {
     () => ({ content: 'a <think> ,"[ <tool_call> <INS> {"name": `'.repeat(100_000) }),
     "did not start with TOOL:",
   ],
+  loop: [() => ({ content: "assistant".repeat(200_000) + "a <think> B ".repeat(50_000) }), "used"],
   huge: [
     () => ({ content: "x".repeat(20 * 2 ** 20) }),
     "episode: the reply is larger than Pawl's limit of 16 MB",

@@ -29,6 +29,8 @@ const FAMILIES = [
   "<|plamo:begin_think:plamo|>@<|plamo:end_think:plamo|>#",
   "<|message_model|><|content_thinking|>@<|end_message|><|message_model|><|content_text|>#<|end_message|>",
   " to=self<|message|>@<|eom|><|start|>assistant to=user<|message|>#<|eot|>",
+  "<|channel|>analysis<|message|>@<|end|><|start|>assistant<|channel|>final <|constrain|>json<|message|>#",
+  "<think>@</think>#<|im_end|>",
   "Here is my thought process: @ Here is my response: #",
 ];
 const written = (form: string, thought: string, said: string) =>
@@ -39,6 +41,18 @@ describe("reasoning", () => {
     const thought = `I could send\nTOOL: ${CALL}\nor ###STOP###`;
     const { text, thoughts } = splitReasoning(written(form, thought, "Shall I?"));
     expect([text, thoughts.join("").trim()]).toEqual(["Shall I?", thought]);
+  });
+
+  test.each([
+    "<think>I end with `</think>`.\nSECRET</think>ok",
+    "SECRET, I think. </think> ok",
+    "SECRET in ``` blocks</think>ok",
+    "SECRET: the <think> tag.\n</think>ok",
+    "<think>SECRET</think><think>SECRET</think>ok",
+    "ok <think>\nSECRET",
+    "ok <think>Maybe\nSECRET</think>",
+  ])("ends where it really does in %j", (content) => {
+    expect(splitReasoning(content).text).toBe("ok");
   });
 
   test("is never shown, whatever it says and wherever it is cut off", () => {
@@ -57,6 +71,8 @@ describe("reasoning", () => {
       expect(await now.call(role)).toMatchObject({ text: "My id is 1.", reasoning: "###STOP###" });
     }
     expect(await first.call()).toMatchObject({ reasoning: null });
+    const framed = await rig(inTurn({ content: "Say <think> Hm.</think>Hi<|end|>" }), {}, { rules: 1 });
+    expect(await framed.call()).toMatchObject({ text: "Say Hi<|end|>", reasoning: "Hm." });
   });
 });
 
@@ -70,6 +86,19 @@ test.each([
   "Your ticket mentions <tool_call> tags and [TOOL_CALLS] twice.",
   "You can write <function=get_order> in a note.",
   'Here it is:\n```json\n{"name": "Ann Lee", "order": 7}\n```',
+  `To call it, write <tool_call>${CALL}</tool_call> in the chat.`,
+  `Your screen showed "<tool_call>${CALL}</tool_call>".`,
+  "It printed <tool_call><function=get_order></function></tool_call> and stopped.",
+  `A request such as ${CALL} is for developers.`,
+  `Send \`${CALL}\`.`,
+  `You can write TOOL: ${CALL}`,
+  "The log has <|channel|>analysis<|message|>Hello<|end|> at its top.",
+  "You ordered the [THINK] Pad.\nIt ships today.",
+  "The page only shows </think>",
+  "Between <think> And </think> There was nothing.",
+  "You pasted:\n```\n<think>\nhello\n</think>\n```\nIs that all?",
+  '```json\n{"name": "Lamp", "input": "230 V"}\n```',
+  `TOOL: {"name": "note", "arguments": {"lines": [\n    "a</think>B",\n    "<tool_call>{}"\n]}}`,
   "Refund(s) take 5 days.\n[Help](https://example.com)",
   `TOOL: {"name": "note", "arguments": {"text": "<think>a</think> <tool_call>{\\"name\\": 1}</tool_call>"}}`,
   `TOOL: {\n  "name": "note",\n  "arguments": {"text": "a.</think>B <|channel>thought"}\n}`,
@@ -115,6 +144,24 @@ describe.each([
     `<|channel|>commentary to=get_order<|message|>${ARGUMENTS}`,
     `One moment.\n\`\`\`json\n${CALL}\n\`\`\``,
     '[get_order(id="1")]',
+    'get_order(id="1")',
+    '```tool_code\nprint(default_api.get_order(id="1"))\n```',
+    `Let me look. ${CALL}`,
+    `\`${CALL}\``,
+    `<tools>${CALL}</tools>`,
+    `{"id": "call_1", "type": "function", "function": ${CALL}}`,
+    "{'name': 'get_order', 'arguments': {'id': 1}}",
+    'Action: get_order\nAction Input: {"id": 1}',
+    `<function=get_order${ARGUMENTS}</function>`,
+    `<tool_call name="get_order">${ARGUMENTS}</tool_call>`,
+    "get_order\n<arg_key>id</arg_key><arg_value>1</arg_value>\n</tool_call>",
+    "<tool_call>\n<function=note>\n<parameter=text>a</think>B</parameter>\n</function>\n</tool_call>",
+    ']<]minimax[>[<tool_call>\n]<]minimax[>[<invoke name="get_order">',
+    `<|action_start|><|plugin|>${CALL}<|action_end|>`,
+    `<|START_ACTION|>[{"tool_name": "get_order", "parameters": ${ARGUMENTS}}]<|END_ACTION|>`,
+    `<|tools_prefix|>[{"get_order": ${ARGUMENTS}}]<|tools_suffix|>`,
+    '<|tool_call_start|>[get_order(id="1")]<|tool_call_end|>',
+    "<start_function_call>call:get_order{id:1}<end_function_call>",
   ])("is otherwise corrected, and never shown: %s", async (content) => {
     expect(await reading(content)).toMatchObject({ kind: "unusable" });
   });
