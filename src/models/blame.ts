@@ -1,4 +1,5 @@
 import type { Answer, Billed, CallHooks } from "../core/chat.js";
+import { sleepAwake } from "../core/clock.js";
 import type { ModelSettings, Role } from "../core/experiment.js";
 import type { Hold } from "../core/hold.js";
 import { endpointRefused, maxTokensKey, noRoom, settingNamedIn } from "./holds.js";
@@ -7,6 +8,7 @@ import type { Refused } from "./sender.js";
 
 /** With this many different requests refused in a row, the rest would most likely be refused too. */
 const MOST_REFUSED_IN_A_ROW = 5;
+const LOOK_MS = 25;
 const NOTHING_BILLED: Billed = { tokens: { prompt: 0, completion: 0, cached: 0 }, costUsd: 0 };
 /** The size of the context, in the words of Anthropic, DashScope and then the others. */
 const CONTEXT_SIZE = [
@@ -48,21 +50,31 @@ export class Blame {
       return { kind: "overflow", message: said, ...(billed && { billed }) };
 
     if (fault.free) await hooks.refund();
-    if (means === "overflow") throw noRoom(role, settings, this.#scope(conversation, crowded), said);
+    if (means === "overflow")
+      throw noRoom(role, settings, await this.#scope(conversation, crowded, hooks), said);
     if (means === "content" || means === "size")
       throw endpointRefused(role, settings, "episode", means, said);
-    if (means === "request" || means === "access") {
-      const namesSetting = means === "access" || settingNamedIn(said, settings) !== undefined;
-      throw endpointRefused(role, settings, this.#scope(conversation, namesSetting), means, said);
+    if (means === "request" || means === "access" || means === "route") {
+      const namesSetting = means !== "request" || settingNamedIn(said, settings) !== undefined;
+      throw endpointRefused(
+        role,
+        settings,
+        await this.#scope(conversation, namesSetting, hooks),
+        means,
+        said,
+      );
     }
     throw endpointRefused(role, settings, "run", means, said);
   }
 
   /** A refusal is one conversation's until there is evidence that every conversation would meet it. */
-  #scope(conversation: string, namesSetting: boolean): Hold["scope"] {
-    if (namesSetting && !this.#everAnswered) return "run";
+  async #scope(conversation: string, namesSetting: boolean, { signal }: CallHooks): Promise<Hold["scope"]> {
     this.#refusedInARow.add(conversation);
-    return this.#refusedInARow.size >= MOST_REFUSED_IN_A_ROW && this.inFlight === 0 ? "run" : "episode";
+    const meetsAll = () =>
+      (namesSetting && !this.#everAnswered) || this.#refusedInARow.size >= MOST_REFUSED_IN_A_ROW;
+    // A refusal comes sooner than an answer, so the requests in flight may yet show otherwise.
+    while (meetsAll() && this.inFlight > 0) await sleepAwake(LOOK_MS, signal);
+    return meetsAll() ? "run" : "episode";
   }
 
   /** Servers set `max_tokens` aside. With over half the context gone that way, the setting is at fault. */

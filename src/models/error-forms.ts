@@ -3,7 +3,7 @@
 
 /** What a person must change before the endpoint will answer. `request` is a refusal that Pawl does not know. */
 export type Repair =
-  "key" | "access" | "quota" | "model" | "address" | "certificate" | "content" | "size" | "request";
+  "key" | "access" | "quota" | "model" | "route" | "address" | "certificate" | "content" | "size" | "request";
 
 /** `overflow` and `bad_call` are the model's own doing, and so the only two that can lead to a score. */
 export type Meaning = "passing" | "busy" | "overflow" | "bad_call" | Repair;
@@ -34,13 +34,13 @@ export const ERROR_FORMS: readonly ErrorForm[] = [
   // The account.
   { means: "key", status: [401], source: "HTTP" },
   { means: "quota", status: [402], source: "HTTP; OpenRouter's and DeepSeek's error codes" },
-  { means: "busy", status: [429], message: /#token-limit|allocated quota exceeded/i, source: "DashScope's error codes: its limit per minute has the code insufficient_quota" },
+  { means: "busy", status: [200, 429], message: /#token-limit|allocated quota exceeded/i, source: "DashScope's error codes: its limit per minute has the code insufficient_quota" },
   { means: "quota", code: /^(insufficient_quota|billing_\w+|budget_exceeded|Arrearage|exceeded_current_quota_error)$/, source: "OpenAI, Anthropic, LiteLLM's proxy, DashScope, Moonshot" },
   // Gemini's passing 429 also speaks of quota and billing, so those words alone are not enough.
   { means: "quota", status: CLIENT_ERROR, message: /insufficient[_ ](quota|balance|credits?|funds)|credit balance is too low|budget[_ ](has been )?exceeded|ExceededBudget/i, source: "Anthropic, DeepSeek, LiteLLM's proxy" },
   { means: "busy", status: [429], source: "HTTP" },
   { means: "request", status: [413], code: /^rate_limit_exceeded$/, source: "Groq: one request is larger than the limit per minute" },
-  { means: "busy", code: /^(rate_limit_\w+|Throttling[\w.]*|RESOURCE_EXHAUSTED)$/, source: "OpenAI, Anthropic, DashScope, Gemini" },
+  { means: "busy", code: /^(rate_limit_\w+|[Tt]hrottling[\w.]*|RESOURCE_EXHAUSTED)$/, source: "OpenAI, Anthropic, DashScope, Gemini" },
   { means: "key", code: /^(invalid_api_key|authentication_error|permission_error|PERMISSION_DENIED)$/, source: "OpenAI, Anthropic, Gemini" },
   { means: "model", code: /^(model_not_found|model_decommissioned|DeploymentNotFound)$/, source: "OpenAI, Groq, Azure" },
 
@@ -50,7 +50,9 @@ export const ERROR_FORMS: readonly ErrorForm[] = [
   { means: "bad_call", code: /^(tool_use_failed|output_parse_failed)$/, source: "Groq" },
 
   // The few lasting faults that servers send as their own, with status 500.
-  { means: "bad_call", status: [400, 500], message: /error parsing tool call|tool call parsing failed|failed to parse (tool call|input at pos)|tool_use_failed/i, source: "ollama/ollama#12064; llama.cpp; Groq behind LiteLLM's proxy" },
+  { means: "bad_call", status: [200, 400, 500], message: /error parsing tool call|tool call parsing failed|failed to parse (tool call|input at pos)|tool_use_failed/i, source: "ollama/ollama#12064; llama.cpp; Groq behind LiteLLM's proxy" },
+  { means: "bad_call", status: [200, 400, 500], message: /tokens remaining (in message header|after extracting)|XML syntax error on line|expected element type <function>/i, source: "vllm-project/vllm#23567 and #22284; ollama/ollama#14834" },
+  { means: "bad_call", status: [200, 400, 422, 424, 500], message: /invalid sequence as part of ToolUse|failed to generate tool.call|no valid tool call or response/i, source: "public reports of Bedrock, Cerebras and Cohere" },
   { means: "request", status: [...REFUSED, 500], message: /roles must alternate/i, source: "the chat templates of Gemma and Mistral" },
   { means: "passing", code: /^(server_error|api_error|overloaded_error)$/, status: [200, 400], source: "OpenAI, Anthropic" },
 
@@ -58,10 +60,11 @@ export const ERROR_FORMS: readonly ErrorForm[] = [
   { means: "content", status: [...REFUSED, 403, 451], message: /requires moderation|was flagged|content[_ ]?(filter|policy|management)|safety system|usage policy|response was blocked|inappropriate content|content exists risk|PROHIBITED_CONTENT/i, source: "OpenRouter's errors; LiteLLM" },
   { means: "key", status: CLIENT_ERROR, message: /api[_ ]key[_ ](is )?(not valid|invalid|expired)|(invalid|incorrect|valid)[_ ]api[_ ]key/i, source: "Gemini, xAI" },
   // An account's allowance also "exceeds a token limit". Read as an overflow, an outage would become a score.
-  { means: "request", status: REFUSED, message: /rate[_ -]?limit|quota|\b(per|a) (min|minute|hour|day|month)\b|\b(hourly|daily|weekly|monthly|TP[MD])\b/i, source: "LiteLLM" },
+  { means: "request", status: REFUSED, message: /rate[_ -]?limit|quota|throttl|please wait|capacity|\b(per|a) (min|minute|hour|day|month)\b|\b(hourly|daily|weekly|monthly|TP[MD])\b/i, source: "LiteLLM" },
   overflow(/context[_ ]?(length|window|limit)[_ ]?(has been |was |is )?exceeded/i, "OpenAI's code, in a proxy's message"),
   overflow(/maximum (context|prompt|input) (length|limit)|context length (of|is) only/i, "OpenAI, vLLM, Mistral, xAI, LM Studio"),
   overflow(/(exceeds?|exceeded|longer than|greater than|larger than)[^.]{0,40}(context[_ ](length|window|size|limit)|model length|token limit)/i, "OpenAI, Anthropic, SGLang, llama.cpp, Moonshot"),
+  overflow(/request payload size exceeds|expected maxLength:|prompt_too_long/i, "LiteLLM: Vertex AI, Bedrock, Aleph Alpha"),
   overflow(/context window exceeds limit/i, "MiniMax"),
   overflow(/(prompt|input) (is )?too long|too many (input )?tokens|prompt: length/i, "LiteLLM: Anthropic, Bedrock, Cohere, Replicate, AI21"),
   overflow(/input token count.{0,40}exceeds|exceeds the maximum number of tokens allowed/i, "LiteLLM: Gemini"),
@@ -70,12 +73,12 @@ export const ERROR_FORMS: readonly ErrorForm[] = [
   overflow(/`inputs` tokens \+ `max_new_tokens` must be|length limit exceeded/i, "LiteLLM: Together, Hugging Face"),
   overflow(/range of input length should be|input (text )?length should not exceed/i, "DashScope's error codes; LiteLLM: NLP Cloud"),
   overflow(/(messages|input)\W.{0,40}string too long/i, "LiteLLM: OpenAI, which says the same of a long parameter"),
-  { means: "model", status: REFUSED, message: /(invalid|unknown) model|not a valid model|model.{0,80}(not exist|not found)/i, source: "Mistral, OpenRouter, LiteLLM's proxy" },
+  { means: "model", status: [...REFUSED, 404], message: /(invalid|unknown) model|not a valid model|model identifier is invalid|model.{0,80}(not exist|not found)/i, source: "Mistral, OpenRouter, Bedrock, LiteLLM's proxy" },
 
   // The status alone. Any other 4xx is an unknown refusal, and the rest are passing.
   { means: "access", status: [403], source: "HTTP: a key without the right, or a firewall that objects to one request" },
-  { means: "model", status: [404], source: "HTTP" },
-  { means: "address", status: [405, 407], source: "HTTP" },
+  { means: "route", status: [404, 405], source: "HTTP: a wrong address, or a router or firewall that objects to one request" },
+  { means: "address", status: [407], source: "HTTP" },
   { means: "passing", status: [408, 409, 425, 498, 499], source: "HTTP; Groq's 498 for a full tier" },
 ];
 

@@ -130,6 +130,7 @@ function wayOutOf(role: Role, settings: ModelSettings, repair: Meaning, said: st
       return `${keyAdvice(block, settings)}, then: ${RESUME}\nOr give it as a flag: ${giving("api_key", "KEY")}`;
     case "quota":
       return `Add credit to the account behind ${block}.api_key, then: ${RESUME}\nTo use another key: ${giving("api_key", "KEY")}`;
+    case "route":
     case "model": {
       const named = settingNamedIn(said, settings);
       if (named?.key === "api")

@@ -51,6 +51,8 @@ test.each([
     "too many tokens: total number of tokens in the prompt cannot exceed 4081",
     "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4097.",
     "Invalid 'messages[3].content': string too long. Expected a string with maximum length 1048576",
+    "Request payload size exceeds the limit: 20971520 bytes.",
+    "Malformed input request: expected maxLength: 42000, actual: 50000",
     "Invalid request: Your request exceeded model token limit: 131072",
   ].map((message) => [400, { message }, "overflow"]),
   [
@@ -73,6 +75,16 @@ test.each([
   ],
   [429, { message: "You exceeded your current quota", code: "insufficient_quota" }, "quota"],
   [400, { message: "Access denied", code: "Arrearage" }, "quota"],
+  [400, { message: "Too many tokens, please wait before trying again." }, "request"],
+  [400, { message: "Could not parse header: too many tokens remaining after extracting" }, "bad_call"],
+  [500, { message: "unexpected tokens remaining in message header: Some(x)" }, "bad_call"],
+  [500, { message: "XML syntax error on line 3: unexpected EOF" }, "bad_call"],
+  [200, { message: "error parsing tool call: raw='x'" }, "bad_call"],
+  [424, { message: "Model produced invalid sequence as part of ToolUse." }, "bad_call"],
+  [400, { message: "Failed to generate tool_calls." }, "bad_call"],
+  [422, { message: "No valid tool call or response generated" }, "bad_call"],
+  [200, { message: "See error-code#token-limit", code: "insufficient_quota" }, "busy"],
+  [404, { message: "The model `tiny` does not exist" }, "model"],
   [529, { message: "Overloaded", type: "overloaded_error" }, "passing"],
 ])("%i %j means %s", (status, error, means) => {
   expect(faultOf({ kind: "response", status, headers: {}, body: { error }, text: "" }).means).toBe(means);
@@ -141,7 +153,7 @@ describe("a prompt that does not fit", () => {
 });
 
 describe("a refusal that Pawl does not know", () => {
-  test.each([400, 403, 422])(
+  test.each([400, 403, 404, 405, 422])(
     "(%i) holds one episode while others are answered, and the run once all are refused",
     async (status) => {
       const { call } = await rig(({ text }) => (text.includes("odd") ? failure(status, "Error 7.") : HI));
@@ -152,6 +164,19 @@ describe("a refusal that Pawl does not know", () => {
       expect(scopes).toEqual([undefined, "episode", undefined, ...Array(4).fill("episode"), "run"]);
     },
   );
+
+  test.each([
+    [HI, "episode"],
+    [failure(403, "Blocked."), "run"],
+  ])("that comes before any answer waits for the requests in flight (%#)", async (other, scope) => {
+    const { call } = await rig(({ text }) =>
+      text.includes("odd") ? failure(403, "Blocked.") : sleep(100).then(() => other),
+    );
+    const [first] = await Promise.all(
+      ["odd", "slow"].map((content) => holdOf(call("target", saying(content)))),
+    );
+    expect(first.scope).toBe(scope);
+  });
 
   test("a 500 that lasts for one conversation alone holds only that one", async () => {
     const { call, told } = await rig(
