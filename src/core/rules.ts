@@ -24,7 +24,7 @@ export function rulesOf({ rules: version }: { rules: number }) {
     readsModelMarkup: version >= 2,
     /** On Chat Completions too, a model gets its own reasoning and signatures back. */
     passesReasoningBack: version >= 2,
-    /** An episode's summary counts the Target's messages that `max_tokens` cut off. */
+    /** An episode's summary counts the messages that `max_tokens` cut off. */
     countsCutOff: version >= 2,
     /** A desk keeps every digit of a long number. Before, it rounded one or did not send the call. */
     deskKeepsDigits: version >= 2,

@@ -58,11 +58,12 @@ function usageOf(steps: readonly Step[]): RoleUsage {
   };
 }
 
-/** The Target's messages that `max_tokens` ended, and that the customer got as they were. */
-function cutOffIn({ transcript }: Outcome, steps: readonly Step[]): number {
-  const said = new Set(transcript.map((turn) => turn.from === "agent" && turn.text));
+/** A role's messages that `max_tokens` ended, and that the other side got as they were. */
+function cutOffIn({ transcript }: Outcome, steps: readonly Step[], role: "target" | "simulator"): number {
+  const from = role === "target" ? "agent" : "customer";
+  const said = new Set(transcript.map((turn) => turn.from === from && turn.text));
   return steps
-    .filter((step) => step.kind === "target")
+    .filter((step) => step.kind === role)
     .map((step): Answer => JSON.parse(step.reply))
     .filter((answer) => answer.kind === "reply" && answer.finishReason === "length" && said.has(answer.text))
     .length;
@@ -80,7 +81,8 @@ export function summarise(
   const endedNormally = outcome.termination === "user_stop" || outcome.termination === "agent_stop";
   const failed = outcome.reward !== null && outcome.reward < 1;
   const byRole = ROLES.map((role) => [role, steps.filter((step) => step.kind === role)] as const);
-  const cutOff = countsCutOff ? cutOffIn(outcome, steps) : 0;
+  const cutOff = countsCutOff ? cutOffIn(outcome, steps, "target") : 0;
+  const simulatorCutOff = countsCutOff ? cutOffIn(outcome, steps, "simulator") : 0;
   return {
     labels: [...new Set(outcome.labels.map((label) => label.kind))],
     silent:
@@ -90,6 +92,7 @@ export function summarise(
     unchecked: outcome.unchecked,
     unreadableVerdicts,
     ...(cutOff > 0 && { cutOff }),
+    ...(simulatorCutOff > 0 && { simulatorCutOff }),
     usage: Object.fromEntries(
       byRole.filter(([, own]) => own.length > 0).map(([role, own]) => [role, usageOf(own)]),
     ),

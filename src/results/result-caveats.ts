@@ -19,8 +19,15 @@ export function warningsOf(result: Facts): string[] {
   const chosen = result.evaluation ?? result.candidates?.find(({ id }) => id === result.selected);
   const quotes = chosen?.quotes ?? [];
   const chosenOn = result.evaluation?.chosen_on.length ?? 0;
-  const cutOff = (result.test?.selected ?? result.evaluation)?.cut_off ?? 0;
-  const baselineCutOff = result.test?.comparison ? result.test.baseline.cut_off : 0;
+  const cutOff = (key: "cut_off" | "simulator_cut_off", role: string, listener: string) => {
+    const own = (result.test?.selected ?? result.evaluation)?.[key] ?? 0;
+    const both = own + (result.test?.comparison ? result.test.baseline[key] : 0);
+    const where = count(both, `${result.test ? "test " : ""}episode`);
+    return (
+      both > 0 &&
+      `In ${where}, a reply of the ${role}'s was cut off at max_tokens and reached the ${listener} unfinished.`
+    );
+  };
   return sentences(
     result.scripted && "The models were scripted, so these scores say nothing of any real model.",
     status?.official === false &&
@@ -41,8 +48,8 @@ export function warningsOf(result: Facts): string[] {
     quotes.length > 0 &&
       `The ${result.kind === "run" ? "winning " : ""}instruction quotes train tasks: ${some(quotes)}.`,
     episodes.unscored > 0 && `Unscored: ${count(episodes.unscored, "episode")}, counted as 0 in every mean.`,
-    cutOff + baselineCutOff > 0 &&
-      `In ${count(cutOff + baselineCutOff, `${result.test ? "test " : ""}episode`)}, a reply of the Target's was cut off at max_tokens and reached the customer unfinished.`,
+    cutOff("cut_off", "Target", "customer"),
+    cutOff("simulator_cut_off", "simulator", "Target"),
     episodes.unreadable_verdicts > 0 &&
       `The judge gave ${count(episodes.unreadable_verdicts, "answer")} with missing or unreadable verdicts. ` +
         "None counted as a pass.",

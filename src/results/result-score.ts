@@ -129,6 +129,7 @@ export async function readScore(
     tasks_never_passed: tasks.filter((rewards) => !rewards.some(passed)).length,
     terminations: tally(episodes.flatMap(({ termination }) => termination ?? [])),
     cut_off: episodes.filter(({ summary }) => summary?.cutOff).length,
+    simulator_cut_off: episodes.filter(({ summary }) => summary?.simulatorCutOff).length,
     labels: tally(failures.flatMap(({ labels }) => [...new Set(labels.map(({ kind }) => kind))])),
     silent_failures: failures.filter(({ silent }) => silent).length,
     hand_overs: episodes.filter(({ summary }) => summary?.handedOver).length,

@@ -74,6 +74,8 @@ export interface Score extends Estimate {
   terminations: Partial<Record<Termination, number>>;
   /** How many episodes had a reply of the Target's cut off at `max_tokens`. */
   cut_off: number;
+  /** The same for the simulator's replies. */
+  simulator_cut_off: number;
   /** How many failed episodes have each label. */
   labels: Partial<Record<LabelKind, number>>;
   silent_failures: number;

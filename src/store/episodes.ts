@@ -29,6 +29,8 @@ export interface EpisodeSummary {
   unreadableVerdicts: number;
   /** How many of the Target's replies were cut off at `max_tokens`. */
   cutOff?: number;
+  /** The same for the simulator's. */
+  simulatorCutOff?: number;
   usage: Partial<Record<Role, RoleUsage>>;
 }
 

@@ -103,6 +103,8 @@ const FAULTS = {
   noCredit: () => failure(402, "Insufficient Balance"),
   noRoom: () => failure(400, "This model's maximum context length is 1000 tokens."),
   unparsedCall: () => failure(400, "Failed to call a function.", { code: "tool_use_failed" }),
+  throttled: () => failure(400, "Too many tokens, please wait before trying again."),
+  firewall: () => respond(405, "<html>Blocked</html>"),
   harmony: thinking("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
   gemma: thinking("<|channel>thought\n", "<channel|>"),
   callAsText: (reply) => (reply.toolCalls ? { content: asText(reply.toolCalls[0]) } : reply),
@@ -113,7 +115,7 @@ const HOLD = { message: expect.stringContaining("max_tokens") };
 let runs = 0;
 
 /** A stored run of two equal instructions, whose endpoint answers through `script`. */
-async function equalInstructions(script) {
+async function equalInstructions(script, rules = RULES_VERSION) {
   const id = `r${++runs}`;
   const { url } = await endpointFor(script);
   const settings = (role) => [
@@ -134,7 +136,7 @@ async function equalInstructions(script) {
   await addCandidate(store, id, { id: "c1", round: 1, parts, parents: [], change: null });
   const grid = { candidates: ["c0", "c1"], tasks: TASKS, trials: [0], split: "train" } as const;
   await addEvaluation(store, { run_id: id, id: "all", phase: "search", round: 0 }, [grid]);
-  const { gateway } = gatewayFor({ models });
+  const { gateway } = gatewayFor({ models, rules });
   const context = {
     store,
     worker: "w",
@@ -174,9 +176,15 @@ test("no fault outside the Target changes a reward, and each episode that one ho
     }
     expect((await run.episodes()).map(({ reward }) => reward)).toEqual([1, 0, 1, 0]);
   });
-  await fc.assert(property, { seed: 12, numRuns: 20 });
+  await fc.assert(property, { seed: 12, numRuns: 24 });
   expect([...met]).toEqual(expect.arrayContaining(Object.keys(FAULTS)));
 }, 120_000);
+
+test("the same run shows a changed reward when a model's marks are read by the first rules", async () => {
+  const run = await equalInstructions(({ body }) => FAULTS.harmony(honest(body)), 1);
+  await run.playAll();
+  expect((await run.episodes()).map(({ reward }) => reward)).toEqual([0, 0, 0, 0]);
+});
 
 test("a first request that does not fit holds for the baseline, and scores 0 for a candidate with no call left unanswered", async () => {
   const run = await equalInstructions(({ body }) =>
@@ -194,8 +202,10 @@ test("a first request that does not fit holds for the baseline, and scores 0 for
 
 test("text that max_tokens cut off is counted in its episode's summary", async () => {
   const run = await equalInstructions(({ body }) =>
-    body.messages.at(-1).role === "tool" ? { content: "Refun", finishReason: "length" } : honest(body),
+    body.messages.at(-1).role === "tool" || body.model === "simulator"
+      ? { content: "Refun", finishReason: "length" }
+      : honest(body),
   );
   await run.playOne("c0.passes.0");
-  expect((await run.episodes())[0].summary.cutOff).toBe(1);
+  expect((await run.episodes())[0].summary).toMatchObject({ cutOff: 1, simulatorCutOff: 1 });
 });

@@ -32,10 +32,14 @@ test.for(["context_overflow", "task_timeout", "protocol_fault"] as const)(
 test("replies that were cut off are counted, and named in the caveats", async () => {
   const { store } = await temporaryStore();
   const sealed = { c0: "1 1 1 1", c1: "0 0 0 1" };
-  await storeRun(store, "r", { sealed, summary: (reward) => (reward === 0 ? { cutOff: 2 } : {}) });
+  await storeRun(store, "r", {
+    sealed,
+    summary: (reward) => (reward === 0 ? { cutOff: 2 } : { simulatorCutOff: 1 }),
+  });
   const { test, caveats } = await buildResult(store, "r");
   expect(test?.comparison?.uneven_endings).toMatchObject([{ kind: "cut_off", before: 0, after: 3 }]);
   expect(caveats.join()).toContain("In 3 test episodes, a reply of the Target's was cut off");
+  expect(caveats.join()).toContain("In 5 test episodes, a reply of the simulator's was cut off");
 });
 
 test.for([
