@@ -10,6 +10,8 @@ import type { NewRun } from "../store/runs.js";
 const HELLO = "Hello, I need some help.";
 const GREETING = "Hi! How can I help you today?";
 const PLAIN: ChatRequest = { messages: [{ role: "user", content: "Reply with the one word OK." }] };
+/** The simulator and the judge are given a system message, which some chat templates refuse. */
+const BRIEFED: ChatRequest = { messages: [{ role: "system", content: "Be brief." }, ...PLAIN.messages] };
 
 /**
  * A request for each role as a run would begin with: the Target's has its whole prompt and its tools, and so
@@ -40,9 +42,9 @@ export async function firstRequests(
       ...scene,
       tools: describedTools(scene.tools, baseline),
     }),
-    simulator: seen.simulator ?? { ...PLAIN, seed: 0 },
+    simulator: seen.simulator ?? { ...BRIEFED, seed: 0 },
     embedder: PLAIN,
-    judge: PLAIN,
+    judge: BRIEFED,
     optimiser: PLAIN,
   };
 }

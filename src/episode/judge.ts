@@ -15,6 +15,9 @@ const Results = z.array(
 );
 type Result = z.infer<typeof Results>[number];
 
+/** Each object that is never closed is read to the end of the text, and a model in a loop writes thousands. */
+const MOST_UNCLOSED = 20;
+
 export interface Judging {
   asks: number;
   /** Told of each reply that held no full set of verdicts. Upstream would have passed some of them. */
@@ -55,8 +58,10 @@ function readVerdicts(text: string, criteria: readonly string[]): Verdict[] | st
 function lastResults(text: string): unknown {
   let results: unknown;
   const opening = /\{\s*"/g;
+  let unclosed = 0;
   for (let match = opening.exec(text); match; match = opening.exec(text)) {
     const end = endOfValue(text, match.index);
+    if (end === null && ++unclosed > MOST_UNCLOSED) break;
     const object = end === null ? null : parseObject(text.slice(match.index, end));
     if (end === null || object === null) continue;
     results = object.results ?? results;

@@ -56,3 +56,7 @@ test.each([
   expect(ending).toMatchObject({ termination: "judge_fault", reward: null });
   expect([unreadable.length, new Set(sent).size]).toEqual([3, 3]);
 });
+
+test("a judge that loops on an opening brace is asked again, without reading it once for each", async () => {
+  expect(await judge('{"a":'.repeat(50_000), USUAL)).toMatchObject({ unreadable: { length: 1 } });
+});

@@ -173,6 +173,11 @@ describe("overrides", () => {
     ]);
   });
 
+  test("a variable's default is used when it is unset or empty, as in a desk", async () => {
+    const text = `${MINIMAL}  instruction: \${A:-x} \${B:-y} \${C:-z}`;
+    expect((await load(text, { env: { B: "", C: "c" } })).agent.instruction).toBe("x y c");
+  });
+
   test("a stray word, an unknown option and a flag with no value are each refused", async () => {
     const problems = await problemsOf(load(MINIMAL, flags("stray --domain airline --benchmark.limit")));
     expect(problems.join("\n")).toMatch(

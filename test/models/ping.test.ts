@@ -32,6 +32,14 @@ test("--ping sends a desk's policy and tools, so an endpoint that refuses tools 
   expect(received[0].body.messages[0].content).toMatch(/^Be kind\.\s+<policy>[\s\S]*refund/);
 });
 
+test("--ping gives the simulator and the judge a system message, as a run does", async () => {
+  const experiment = await experimentFor(await refundDesk());
+  const { simulator, judge } = await firstRequests(nativeRun(experiment, "damaged-item"), {
+    worlds: "separate",
+  });
+  expect([simulator.messages[0].role, judge.messages[0].role]).toEqual(["system", "system"]);
+});
+
 test("on τ², --ping has the first requests of a real episode, with the simulator's tools", async () => {
   const { benchmark, experiment, scripted } = await stageForTest({ domain: "telecom" });
   const [{ id }] = (await tau2.survey(experiment, host())).pool;
