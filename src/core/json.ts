@@ -44,6 +44,20 @@ export function parseVerbatim(text: string): unknown {
   return parseWith(text, true, (digits) => new LosslessNumber(digits));
 }
 
+/** Tool schemas also pass through libraries that use the built-in JSON, where a long number must stay a number. */
+class SchemaNumber extends LosslessNumber {
+  toJSON(): number {
+    return Number(this.value);
+  }
+}
+
+/** As `parseJson`, for tools and their schemas: `JSON.stringify` then rounds, and `stringifyJson` does not. */
+export function parseSchemas(text: string): unknown {
+  return parseWith(text, MAY_BE_ROUNDED.test(text), (digits) =>
+    isSafeNumber(digits) ? Number(digits) : new SchemaNumber(digits),
+  );
+}
+
 /** Null when the text is not JSON, or is JSON for something other than an object. */
 export function parseObject(text: string): JsonObject | null {
   const value = parseJson(text);
@@ -51,8 +65,8 @@ export function parseObject(text: string): JsonObject | null {
 }
 
 /** As `JSON.stringify`, with each `LosslessNumber` written as a number. */
-export function stringifyJson(value: unknown): string {
-  return stringify(value) ?? "null";
+export function stringifyJson(value: unknown, replacer?: (key: string, value: unknown) => unknown): string {
+  return stringify(value, replacer) ?? "null";
 }
 
 /** JSON with its keys in order, so that equal values are equal text. */

@@ -1,6 +1,6 @@
 import type { ChatRequest } from "../core/chat.js";
 import type { ModelSettings } from "../core/experiment.js";
-import type { JsonObject } from "../core/json.js";
+import { type JsonObject, stringifyJson } from "../core/json.js";
 
 type Model = Pick<ModelSettings, "model" | "params">;
 
@@ -31,8 +31,8 @@ export function parametersOf({ model, params }: Model, request: ChatRequest): Js
 
 export function chatBody(params: JsonObject, request: ChatRequest): string {
   // Endpoints refuse an empty list of tools.
-  const tools = request.tools?.length ? request.tools : undefined;
-  const conversation = printed.get(request) ?? JSON.stringify({ messages: request.messages, tools }).slice(1);
+  const tools = () => (request.tools?.length ? `,"tools":${stringifyJson(request.tools)}` : "");
+  const conversation = printed.get(request) ?? `"messages":${JSON.stringify(request.messages)}${tools()}}`;
   printed.set(request, conversation);
   // Sorted, so that the order of the keys in a file is no part of a digest.
   const sorted = Object.fromEntries(Object.entries(params).sort(([a], [b]) => (a < b ? -1 : 1)));

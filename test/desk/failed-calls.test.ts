@@ -115,7 +115,7 @@ test.each([
   expect(server.calls.filter((name) => name === "send_email")).toHaveLength(1);
 });
 
-test("a write that times out after landing is looked up, not sent again", async () => {
+test("a write that times out after it was applied is looked up, not sent again", async () => {
   const server = await startHttpDesk();
   const desk = await refundDesk({ server: { url: server.url, timeout_seconds: 2 } });
   server.once("send_email", ({ apply }) => apply());
@@ -127,4 +127,23 @@ test("a write that times out after landing is looked up, not sent again", async 
     '{"type":"email","to":"ada.lindqvist@example.com","body":"Hi"}',
   ]);
   expect(server.calls.filter((name) => name === "send_email")).toHaveLength(1);
+});
+
+test("a read that is never answered holds only its episode, while the tool answers others", async () => {
+  const server = await startHttpDesk();
+  let moves = [call("get_order", { order_id: "ODD" })];
+  const rig = await startRig(
+    await refundDesk({ server: { url: server.url } }),
+    playing(() => moves),
+    { outageSeconds: 1 },
+  );
+  let other: Promise<unknown> | undefined;
+  server.intercept = ({ given, cut }) => {
+    if (given.order_id !== "ODD") return false;
+    moves = [call("get_order", { order_id: "A1001" })];
+    other ??= rig.play("damaged-item", 1);
+    other.then(cut);
+    return true;
+  };
+  expect((await rig.play("damaged-item")).hold).toMatchObject({ cause: "endpoint_down", scope: "episode" });
 });

@@ -120,6 +120,20 @@ test("nulls and a loose schema stop no desk, and {{world}} in a server's args ke
   expect((await readdir(desk)).filter((name) => /^pawl_\w{20}\.db$/.test(name))).toHaveLength(2);
 });
 
+test.each(["text", "native"])(
+  "a long id in a schema reaches the model whole in the %s protocol",
+  async (tool_protocol) => {
+    const id = new LosslessNumber("1800000000000000001");
+    const rig = await startRig(
+      await writeDesk(ODD, { task: ONE_NOTE }),
+      playing(() => [call("note", { id })]),
+      { agent: { tool_protocol } },
+    );
+    expect(await rig.play("task")).toMatchObject({ results: ["noted"] });
+    expect(rig.requests[1]?.text).toContain(`:[${id}]`);
+  },
+);
+
 test("a result past a limit holds its episode at once, and names the limit", async () => {
   let tool = "";
   const desk = await writeDesk(

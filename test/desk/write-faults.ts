@@ -16,7 +16,7 @@ export const FAULTS = [
   "killed after sending",
   "killed before recording",
   "reply lost",
-  "landing late",
+  "applied late",
   "suspended",
 ] as const;
 export type Safety = "key" | "look-up" | "neither" | "blind retry";
@@ -42,7 +42,7 @@ const WRITES = {
 /** An episode's write carries its trial number, by which the ledger's rows are counted. */
 function plan(safety: Safety, index: number, trial: number) {
   const draw = (what: string, among: number): number => seedFor("write faults", safety, index, what) % among;
-  // Some Targets make the same write twice on purpose. Both must land, so a look-up must tell them apart.
+  // Some Targets make the same write twice on purpose. Both must be applied, so a look-up must tell them apart.
   const writes = draw("writes", 4) === 0 ? 2 : 1;
   return {
     ...WRITES[safety](trial),
@@ -113,7 +113,7 @@ export async function runWriteFaults(safeties: Safety[], count: number): Promise
     arrivals.set(one.trial, nth + 1);
     if (nth !== one.faulty) return false;
     staged.add(one.trial);
-    if (one.fault === "landing late") {
+    if (one.fault === "applied late") {
       // Its sender gives up, or is killed, while the request is still on its way.
       landings.push(
         (one.variant ? Promise.resolve(cut()) : killed).then(() => sleep(one.lateMs)).then(apply),
@@ -158,10 +158,10 @@ export async function runWriteFaults(safeties: Safety[], count: number): Promise
   /** What a careful person does: waits for anything on its way, reads the ledger, and gives their word. */
   async function rule(held: Case[]): Promise<void> {
     await Promise.all(landings);
-    const landed = inLedger();
+    const applied = inLedger();
     for (const one of held) {
       const ruling: Ruling =
-        landed(one) > one.faulty ? { kind: "applied", result: "Done." } : { kind: "not_applied" };
+        applied(one) > one.faulty ? { kind: "applied", result: "Done." } : { kind: "not_applied" };
       const decision = { kind: "resolve", episode: one.id, ruling, reason: "I read the ledger." } as const;
       expect((await applyDecision(store, RUN, { id: one.id, by: "test", decision })).refusal).toBeNull();
       ruled.add(one.trial);
@@ -198,14 +198,14 @@ export async function runWriteFaults(safeties: Safety[], count: number): Promise
   expect(await listEpisodes(store, RUN, { state: "done" })).toHaveLength(all.length);
   expect(server.worlds()).toHaveLength(all.length);
 
-  const landed = inLedger();
+  const applied = inLedger();
   const tallyOf = (safety: Safety): Tally => {
     const counted = (is: (one: Case) => boolean): number =>
       all.filter((one) => one.safety === safety && is(one)).length;
     return {
       faults: counted(({ trial }) => staged.has(trial)),
-      duplicated: counted((one) => landed(one) > one.writes),
-      lost: counted((one) => landed(one) < one.writes),
+      duplicated: counted((one) => applied(one) > one.writes),
+      lost: counted((one) => applied(one) < one.writes),
       ruled: counted(({ trial }) => ruled.has(trial)),
     };
   };

@@ -1,5 +1,6 @@
 import type { Scene } from "../../core/benchmark.js";
 import type { ChatMessage, ChatRequest, ToolSchema } from "../../core/chat.js";
+import { stringifyJson } from "../../core/json.js";
 import { seenByTarget, type Turn } from "../../core/transcript.js";
 import { directive, type ToolProtocol } from "./protocol.js";
 
@@ -52,7 +53,7 @@ const toolLists = new WeakMap<ToolSchema[], string>();
 function toolList(tools: ToolSchema[]): string {
   const list =
     toolLists.get(tools) ??
-    ["<tools>", ...tools.map((tool) => JSON.stringify(tool.function)), "</tools>"].join("\n");
+    ["<tools>", ...tools.map((tool) => stringifyJson(tool.function)), "</tools>"].join("\n");
   toolLists.set(tools, list);
   return list;
 }

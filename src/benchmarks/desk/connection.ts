@@ -7,7 +7,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import { messageOf } from "../../core/errors.js";
-import { type JsonObject, stringifyJson } from "../../core/json.js";
+import { type JsonObject, parseSchemas, stringifyJson } from "../../core/json.js";
 import type { Scrub } from "../../core/secrets.js";
 import type { ServerSettings } from "./desk-schema.js";
 import { refusedGreeting, Session, STATELESS_REVISION } from "./session.js";
@@ -65,7 +65,7 @@ export class Connection {
       seen.add(cursor);
       const request = { method: "tools/list", params: { cursor } } as const;
       const result = unwrapResult(await this.use(({ client }, options) => client.request(request, options)));
-      const listed = page.parse(JSON.parse(stringifyJson(result), scrub));
+      const listed = page.parse(parseSchemas(stringifyJson(result, scrub)));
       tools.push(...listed.tools.flatMap((tool) => serverTool.safeParse(tool).data ?? []));
       cursor = listed.nextCursor || undefined;
     }

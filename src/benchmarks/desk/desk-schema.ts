@@ -45,7 +45,7 @@ const lookUp = z
     found: pattern.optional(),
     not_found: regExp.optional(),
     settle_seconds: numeric(z.number().min(0).max(86_400)).describe(
-      "Give the longest that a request can take to land and to show in the look-up.",
+      "Give the longest that a request can take to be applied and to show in the look-up.",
     ),
   })
   .superRefine(exactlyOne("tool", "command"));

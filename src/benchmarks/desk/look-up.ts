@@ -17,7 +17,7 @@ export function filledCall(
 }
 
 /**
- * The record of the write that carried `reference`, or null when it has not landed. A wrong "yes" loses a
+ * The record of the write that carried `reference`, or null when it has not been applied. A wrong "yes" loses a
  * write and a wrong "no" repeats one, so an answer that could be either is thrown, and a person decides.
  */
 export async function findWrite(

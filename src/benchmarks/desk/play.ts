@@ -19,14 +19,14 @@ export interface PlayContext extends DeskContext {
   idle: boolean;
 }
 
-type Ending = Pick<Outcome, "termination" | "reason"> & { reward?: 0 | null };
+type ConversationEnd = Pick<Outcome, "termination" | "reason"> & { reward?: 0 | null };
 
 const CUT_SHORT: Partial<Record<Termination, string>> = {
   max_steps: "The conversation used all of agent.max_steps.",
   too_many_errors: "Too many of the Target's tool calls were refused.",
 };
 
-function endingOf(error: unknown): Ending {
+function endingOf(error: unknown): ConversationEnd {
   if (!(error instanceof EpisodeEnded)) throw error;
   return { termination: error.termination, reason: error.message, reward: error.reward };
 }
@@ -43,7 +43,7 @@ export async function playEpisode(episode: Episode, context: PlayContext): Promi
   const greeting = desk.rules.deskIsStrict ? filled(desk.settings.greeting) : desk.settings.greeting;
   const transcript: Turn[] = idle ? [] : [{ from: "agent", text: greeting, calls: [] }];
   const { goal, persona } = task.customer;
-  let ending: Ending = idle
+  let ending: ConversationEnd = idle
     ? { termination: "agent_stop", reason: null }
     : await converse(episode, {
         given: { policy: desk.policy, fact: (name) => textAt(world.values, name), world },
@@ -52,7 +52,7 @@ export async function playEpisode(episode: Episode, context: PlayContext): Promi
         transcript,
         maxSteps: experiment.agent.maxSteps,
         seed: seedFor(experiment.benchmark.seed, "trial", episode.trial),
-      }).then((termination): Ending => {
+      }).then((termination): ConversationEnd => {
         const reason = CUT_SHORT[termination];
         return reason ? { termination, reason, reward: 0 } : { termination, reason: null };
       }, endingOf);

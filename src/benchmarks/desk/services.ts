@@ -1,6 +1,6 @@
 import { awakeMs, sleepAwake } from "../../core/clock.js";
 import { messageOf } from "../../core/errors.js";
-import { HoldError } from "../../core/hold.js";
+import { type Hold, HoldError } from "../../core/hold.js";
 import { parseJson } from "../../core/json.js";
 import type { Scrub } from "../../core/secrets.js";
 import { expand, scrubberFor } from "../../experiment/secret-variables.js";
@@ -32,12 +32,17 @@ export interface Services {
   close(): Promise<void>;
 }
 
-function outage(call: Call, error: NoAnswer): HoldError {
+const toolOf = (call: Call): string => `${call.server ?? MAIN}/${call.tool ?? call.command}`;
+
+function outage(call: Call, error: NoAnswer, scope: Hold["scope"]): HoldError {
   return new HoldError({
     cause: error.refused ? "endpoint_refused" : "endpoint_down",
-    scope: "run",
+    scope,
     message: `The desk's ${call.server ?? (call.tool ? MAIN : "command")} ${error.refused ? "refused" : "did not answer"} ${nameOf(call)}: ${error.message}`,
-    wayOut: `${error.refused ? "Fix its headers" : "Bring it back"}, then: pawl resume <run>`,
+    wayOut:
+      scope === "run"
+        ? `${error.refused ? "Fix its headers" : "Bring it back"}, then: pawl resume <run>`
+        : "It answers other calls. Fix this one, then: pawl resume <run>. Or: pawl resolve <run> --episode <episode> --unscored --reason TEXT",
   });
 }
 
@@ -69,6 +74,8 @@ export function openServices({ folder, settings }: Desk, outageSeconds: number):
   const stopping = new AbortController();
   const common = new Map<string, Connection>();
   const known = new Map<string, ServerFacts>();
+  /** By server and tool, when the last call that it answered was sent. */
+  const answeredSendAt = new Map<string, number>();
   const pools = new Set([common]);
   const closePool = async (pool: Map<string, Connection>): Promise<void> => {
     await Promise.all([...pool.values()].map((connection) => connection.close()));
@@ -80,7 +87,8 @@ export function openServices({ folder, settings }: Desk, outageSeconds: number):
     attempt: () => Promise<Answer>,
     expected: (error: string) => boolean,
   ) {
-    const deadline = awakeMs() + outageSeconds * 1000;
+    const begun = awakeMs();
+    const deadline = begun + outageSeconds * 1000;
     let errorDeadline: number | undefined;
     for (let pause = 100; ; pause = Math.min(pause * 2, 5_000)) {
       const got = await attempt().catch((error: unknown) =>
@@ -89,7 +97,9 @@ export function openServices({ folder, settings }: Desk, outageSeconds: number):
           : Promise.reject(error instanceof OverLimit ? overLimit(call, error) : error),
       );
       if (got instanceof NoAnswer) {
-        if (got.refused || awakeMs() > deadline) throw outage(call, got);
+        // A tool that has answered a later call is not down.
+        const isOwn = !got.refused && (answeredSendAt.get(toolOf(call)) ?? -Infinity) > begun;
+        if (got.refused || awakeMs() > deadline) throw outage(call, got, isOwn ? "episode" : "run");
       } else {
         if (!got.error || expected(got.text)) return got;
         errorDeadline ??= Math.min(deadline, awakeMs() + ERROR_RETRY_MS);
@@ -145,9 +155,11 @@ export function openServices({ folder, settings }: Desk, outageSeconds: number):
 
     async function send(call: Call, wantsJson: boolean): Promise<Answer> {
       stopping.signal.throwIfAborted();
+      const sentAt = awakeMs();
       const answer = await (call.tool
         ? connection(call.server ?? MAIN).call(call.tool, call.arguments, wantsJson)
         : run(call));
+      answeredSendAt.set(toolOf(call), sentAt);
       if (wantsJson) checkNesting(parseJson(answer.text));
       return answer;
     }

@@ -13,7 +13,7 @@ function unwrapped(data: unknown): unknown {
 
 function saysTheSame(blocks: string[], data: unknown): boolean {
   const same = (text: string | undefined, value: unknown): boolean =>
-    text === value || canonical(parseJson(text ?? "") ?? text) === canonical(value);
+    text === value || canonical(checkNesting(parseJson(text ?? "")) ?? text) === canonical(value);
   const inner = unwrapped(data);
   if (
     Array.isArray(inner) &&

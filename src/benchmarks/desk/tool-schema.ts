@@ -5,7 +5,7 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { isNumber, isSafeNumber, LosslessNumber } from "lossless-json";
 import { z } from "zod";
 import { isObject, type JsonObject, stringifyJson } from "../../core/json.js";
-import { valueAt, without } from "./values.js";
+import { valueAt, walk, without } from "./values.js";
 
 /** A tool as a server lists it. Only its name must be right: one odd tool is no reason to refuse the others. */
 export const serverTool = z.object({
@@ -34,16 +34,19 @@ const OPTIONS = {
   allErrors: true,
   multipleOfPrecision: 6,
 };
+/** What rounding can turn against a good call: two long ids become the same, and a number reaches its bound. */
+const NEED_EVERY_DIGIT = ["uniqueItems", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "not"];
 const validators = new Map<string, Validate>();
 
-function compile(schema: JsonObject, followsDialect: boolean): Validate {
-  const body = without(schema, ["$id", "$schema"]);
+function compile(schema: JsonObject, followsDialect: boolean, isRounded: boolean): Validate {
+  const body = without(JSON.parse(JSON.stringify(schema)), ["$id", "$schema"]);
   if (!followsDialect) {
     const validate = new AjvJsonSchemaValidator().getValidator(body);
     return (given) => validate(given).errorMessage;
   }
   const dialect = String(schema.$schema);
   const ajv = new (/draft-0/.test(dialect) ? Ajv : /2019-09/.test(dialect) ? Ajv2019 : Ajv2020)(OPTIONS);
+  if (isRounded) for (const keyword of NEED_EVERY_DIGIT) ajv.removeKeyword(keyword);
   const validate = ajv.compile(body);
   return (given) => (validate(given) ? undefined : ajv.errorsText(validate.errors));
 }
@@ -54,10 +57,11 @@ export function schemaProblem(
   given: JsonObject,
   followsDialect: boolean,
 ): string | undefined {
-  const key = JSON.stringify([schema, followsDialect]);
+  const isRounded = [...walk(given)].some(([value]) => value instanceof LosslessNumber);
+  const key = JSON.stringify([schema, followsDialect, isRounded]);
   if (!validators.has(key)) {
     try {
-      validators.set(key, compile(schema, followsDialect));
+      validators.set(key, compile(schema, followsDialect, isRounded));
     } catch {
       // A schema that cannot be compiled leaves the checking to its server.
       validators.set(key, () => undefined);

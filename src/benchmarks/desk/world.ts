@@ -2,7 +2,7 @@ import type { ToolJournal, ToolRequest } from "../../core/benchmark.js";
 import { digest } from "../../core/digest.js";
 import { RestartEpisode } from "../../core/endings.js";
 import { HoldError } from "../../core/hold.js";
-import { isObject, type JsonObject, parseJson, stringifyJson } from "../../core/json.js";
+import { isObject, type JsonObject, parseJson, parseSchemas, stringifyJson } from "../../core/json.js";
 import type { Rules } from "../../core/rules.js";
 import { expand } from "../../experiment/secret-variables.js";
 import type { Answer } from "./connection.js";
@@ -100,9 +100,8 @@ export class World {
     });
 
   async listTools(tools: readonly ListedTool[]): Promise<ListedTool[]> {
-    return JSON.parse(
-      await this.journalled({ name: "tools/list", arguments: "{}" }, async () => JSON.stringify(tools)),
-    );
+    const request = { name: "tools/list", arguments: "{}" };
+    return parseSchemas(await this.journalled(request, async () => stringifyJson(tools))) as ListedTool[];
   }
 
   async setUp(): Promise<Snapshot> {

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import type { ChatMessage, ChatRequest } from "../../core/chat.js";
 import { digest } from "../../core/digest.js";
-import { isObject, type JsonObject } from "../../core/json.js";
+import { isObject, type JsonObject, stringifyJson } from "../../core/json.js";
 import type { Dialect } from "../dialect.js";
 import {
   type Api,
@@ -67,7 +67,7 @@ function write(params: JsonObject, { messages, tools }: ChatRequest, dialect: Di
   const [first] = messages;
   const isMarked = !dialect.noCacheMarks && responses.marksCache(String(params.model));
   const shared = isMarked && first?.role === "system" ? first.content : undefined;
-  return JSON.stringify({
+  return stringifyJson({
     // Requests with one key go to the same cache.
     prompt_cache_key: shared && digest(shared).slice(-32),
     max_output_tokens: max_completion_tokens ?? max_tokens,

@@ -25,7 +25,7 @@ const listed = Object.keys(tools).map((name) => ({
   name,
   description: null,
   annotations: null,
-  inputSchema: { type: "object", required: null },
+  inputSchema: { type: "object", required: null, properties: { id: { enum: ["LONG"] } } },
 }));
 
 console.log("Listening on stdin.");
@@ -41,5 +41,9 @@ for await (const line of createInterface({ input: process.stdin })) {
   }[method]();
   const answer =
     params?.name === "huge_id_last" ? { result, jsonrpc: "2.0", id } : { jsonrpc: "2.0", id, result };
-  console.log(JSON.stringify(answer).replace('"DEEP"', "[".repeat(5000) + "]".repeat(5000)));
+  console.log(
+    JSON.stringify(answer)
+      .replaceAll('"LONG"', "1800000000000000001")
+      .replace('"DEEP"', "[".repeat(5000) + "]".repeat(5000)),
+  );
 }
