@@ -31,7 +31,9 @@ async function* fromFile(q: string, tool: string): AsyncGenerator<Match[]> {
       for (const text of added) {
         const at = text.search(phrase);
         const [from, to] = [Math.max(0, at - EXCERPT.before), at + q.length + EXCERPT.after];
-        excerpts.push(at < 0 ? undefined : text.slice(from, to));
+        excerpts.push(
+          at < 0 ? undefined : `${from > 0 ? "…" : ""}${text.slice(from, to)}${to < text.length ? "…" : ""}`,
+        );
       }
       const excerpt = q && excerpts[passages.find((number) => excerpts[number] !== undefined) ?? -1];
       return excerpt === undefined || (tool && !tools.includes(tool)) ? [] : [[id, excerpt]];

@@ -28,7 +28,7 @@ function highlighted(excerpt: string, phrase: string): HTMLElement {
   const at = Math.max(0, excerpt.search(patternOf(phrase)));
   const found = element("mark", {}, excerpt.slice(at, at + phrase.length));
   const [before, after] = [excerpt.slice(0, at), excerpt.slice(at + phrase.length)];
-  return element("div", { className: "evidence" }, `…${before}`, found, `${after}…`);
+  return element("div", { className: "evidence" }, before, found, after);
 }
 
 function hitItem([id, , task, mark, ending, labels]: Entry, excerpt: string, phrase: string): HTMLElement {
@@ -43,14 +43,16 @@ function hitItem([id, , task, mark, ending, labels]: Entry, excerpt: string, phr
   );
 }
 
+function optionOf({ name }: { name: string }, value: string): HTMLOptionElement {
+  return new Option(name === "task" || name === "candidate" ? value : inWords(value), value);
+}
+
 /** Adds the choices that are new, so that a list which is open stays as it is. */
 function offerChoices(form: HTMLFormElement, index: readonly Entry[]): void {
   for (const select of form.querySelectorAll("select")) {
     const offered = new Set([...select.options].map(({ value }) => value));
     const values = [...new Set(index.flatMap((entry) => CHOICES[select.name]?.(entry) ?? []))];
-    const isName = select.name === "task" || select.name === "candidate";
-    for (const value of values.filter((each) => !offered.has(each)))
-      select.append(new Option(isName ? value : inWords(value), value));
+    for (const value of values.filter((each) => !offered.has(each))) select.append(optionOf(select, value));
   }
 }
 
@@ -134,7 +136,8 @@ function startSearch(finder: HTMLElement, form: HTMLFormElement): void {
     for (const control of changed) {
       const value = query.get(control.name) ?? "";
       control.value = value;
-      if (control.value !== value) control.append(new Option(value, value, false, true));
+      if (control.value !== value && control instanceof HTMLSelectElement)
+        control.append(Object.assign(optionOf(control, value), { selected: true }));
     }
     return changed.length > 0;
   }

@@ -119,7 +119,7 @@ function figures(label: string, [head = [], ...rows]: string[][]): Html {
 function headlineOf({ runs: [first, ...others] }: ComparisonTable): { tone: string; headline: string } {
   const [only, another] = others;
   if (another || !only?.comparison)
-    return { tone: "", headline: `${count(others.length, "run")} against ${first?.name}` };
+    return { tone: "", headline: `${count(others.length, "run")} compared with ${first?.name}` };
   const { verdict } = only.comparison;
   const headline =
     verdict === "cannot_tell"
@@ -137,17 +137,21 @@ function verdictOf(compared: ComparisonTable, cards: readonly Compared[], { medi
     tone: at ? "winner" : "baseline",
     score: card.score,
   }));
+  const ends = compared.runs.flatMap(({ comparison }) => comparison?.interval ?? []);
   const gains = compared.runs.map(
-    ({ name, comparison }) => comparison && difference(comparison, cards.length > 2 ? name : undefined),
+    ({ name, comparison }) =>
+      comparison && difference(comparison, cards.length > 2 ? `Gain of ${name}` : undefined, ends),
   );
   const warnings = [
-    ...(cards.some(({ scripted }) => scripted) ? ["Scripted models say nothing of any real model."] : []),
+    ...(cards.some(({ scripted }) => scripted)
+      ? ["The models were scripted, so these scores say nothing of any real model."]
+      : []),
     ...compared.warnings,
   ];
   return html`<section id="verdict" aria-labelledby="headline">
     <p class="about"><b>Comparison</b> <span>${cards[0]?.provenance.benchmark}</span></p>
     <h1 id="headline" class="${tone}">${headline}</h1>
-    <div>${verdictsOf(compared).map((sentence) => html`<p class="sentence">${prose(sentence)}</p>`)}</div>
+    <div>${verdictsOf(compared).map((sentence) => html`<p class="sentence">${prose(sentence.startsWith(`${headline} (`) ? sentence.slice(headline.length).replace(/^ \((.+?)\)/, "$1") : sentence)}</p>`)}</div>
     ${warnings.length > 0 && html`<ul class="warnings" id="warnings" aria-label="Warnings">${warnings.map((text) => html`<li>${prose(text)}</li>`)}</ul>`}
     <div class="card" id="scores"><h2>Scores <small>mean reward with its 95% interval, and the difference from ${cards[0]?.name}</small></h2>${intervals(rows)}${gains}</div>
     <div id="table">${figures("The runs", scoreRows(compared))}</div>

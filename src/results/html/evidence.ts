@@ -22,10 +22,13 @@ export function pairLink({ failed, passed }: Pair, text: Part): Html {
 /** The agent's calls in order, with a run of one tool as one. */
 function steps({ transcript }: Outcome): Html {
   const calls = transcript.flatMap((turn) => (turn.from === "tool" && turn.caller === "agent" ? turn : []));
-  const starts = calls.flatMap(({ name }, at) => (name === calls[at - 1]?.name ? [] : at));
+  const starts = calls.flatMap(({ name, error }, at) =>
+    name === calls[at - 1]?.name && error === calls[at - 1]?.error ? [] : at,
+  );
   const items = starts.map((start, at) => {
+    const call = calls[start];
     const times = (starts[at + 1] ?? calls.length) - start;
-    return html`<li${calls[start]?.write && html` class="write"`}>${calls[start]?.name}${times > 1 && ` × ${times}`}</li>`;
+    return html`<li class="${call?.error ? "error" : call?.write && "write"}">${call?.name}${times > 1 && ` × ${times}`}${call?.error && " (error)"}</li>`;
   });
   if (items.length === 0) return html`<p class="aside">It called no tool.</p>`;
   const earlier = items.length - MOST.tools;

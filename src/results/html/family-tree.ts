@@ -3,6 +3,7 @@ import type { GepaReport } from "../../search/optimisers/gepa/gepa.js";
 import type { Mutation } from "../../search/optimisers/gepa/state.js";
 import { findEpisode } from "../../store/episodes.js";
 import { evidence, type Pair } from "./evidence.js";
+import { partCards } from "./instruction.js";
 import { type Html, html, type Part } from "./markup.js";
 import { pageOf } from "./paging.js";
 import { type RunView, roleOf, type Section } from "./run-view.js";
@@ -57,7 +58,7 @@ function line({ run, leader }: RunView, gepa: GepaReport, { id, made }: Member):
   return html`<div class="member"><span><a href="#candidate=${id}">${id}</a>
     ${role !== "Candidate" && html`<span class="tag${id === leader && " running"}">${role.toLowerCase()}</span>`}
     ${validated ? html`<b>${percent(validated.score)}</b>` : html`<span class="tag">no better</span>`}</span>
-    <small>${made && `${made.parent} with ${made.part} rewritten, in round ${made.round}${minibatch || ""}. `}${validated && validated.leads > 0 && `Best or tied on ${count(validated.leads, "task")}.`}</small></div>`;
+    <small>${made && `From ${made.parent}, with a new ${made.part}, in round ${made.round}${minibatch || ""}. `}${validated && validated.leads > 0 && `Best or tied on ${count(validated.leads, "task")}.`}</small></div>`;
 }
 
 /** GEPA's candidates by descent, and the evidence for each step from the baseline to the leader. */
@@ -97,10 +98,11 @@ export async function familySection(view: RunView): Promise<Section | null> {
   const episodes: string[] = [];
   for (const { id, made } of lineage) {
     const pair = made && (await bestPair(view, made));
-    if (!pair) continue;
-    episodes.push(pair.failed, pair.passed);
-    steps.push(html`<li class="card rule" id="step-${id}"><h3><a href="#candidate=${id}">${id}</a> rewrote ${made.part} of ${made.parent}</h3>
-      ${await evidence(view, pair, "the rewrite")}</li>`);
+    if (!made) continue;
+    if (pair) episodes.push(pair.failed, pair.passed);
+    steps.push(html`<li class="card rule" id="step-${id}"><h3><a href="#candidate=${id}">${id}</a> rewrote <code>${made.part}</code></h3>
+      ${await partCards(view.store, view.run, id, made.parent, true)}
+      ${pair && (await evidence(view, pair, "the rewrite"))}</li>`);
   }
   const childless = gepa.mutations.filter(({ outcome }) => outcome !== "accepted" && outcome !== "no_better");
   const body = html`<p class="lead">Each candidate rewrites one part of its parent. One that does better on a few train tasks, its minibatch, is then scored on all of ${gepa.validated_on}. A name opens its changes.</p>

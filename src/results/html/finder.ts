@@ -72,7 +72,8 @@ export async function findMatches(
     const text = q && passagesOf(transcript).find((passage) => phrase.test(passage));
     if (text === undefined) return [];
     const at = text.search(phrase);
-    const excerpt = text.slice(Math.max(0, at - EXCERPT.before), at + q.length + EXCERPT.after);
+    const [from, to] = [Math.max(0, at - EXCERPT.before), at + q.length + EXCERPT.after];
+    const excerpt = `${from > 0 ? "…" : ""}${text.slice(from, to)}${to < text.length ? "…" : ""}`;
     return [[id, printable(excerpt)]];
   });
   return { matches, next };

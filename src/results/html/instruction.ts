@@ -9,6 +9,8 @@ import { type Change, changesBetween } from "./diff.js";
 import { type Html, html, type Part } from "./markup.js";
 import { nameOf, type RunView, type Section } from "./run-view.js";
 
+const CONTEXT = 80;
+
 function marked({ kind, text }: Change, at: number, all: readonly Change[]): Part {
   if (kind === "same") return text;
   if (kind === "added") return html`<ins>${text}</ins>`;
@@ -16,9 +18,19 @@ function marked({ kind, text }: Change, at: number, all: readonly Change[]): Par
   return html`<del>${text}</del>${rewritten && html`<br>`}`;
 }
 
-export function changesCard(title: Part, before: string, after: string): Html {
+/** Of a long passage that stayed the same, only the ends that touch a change. */
+function shortened(change: Change, at: number, all: readonly Change[]): Change {
+  const { kind, text } = change;
+  if (kind !== "same" || text.length < 3 * CONTEXT) return change;
+  const head = at > 0 ? text.slice(0, CONTEXT).replace(/\S*$/, "") : "";
+  const tail = at < all.length - 1 ? text.slice(-CONTEXT).replace(/^\S*/, "") : "";
+  return { kind, text: `${head}[…]${tail}` };
+}
+
+export function changesCard(title: Part, before: string, after: string, brief = false): Html {
+  const changes = changesBetween(before, after);
   return html`<div class="card"><h3>${title} <small><del>removed</del> <ins>added</ins></small></h3>
-    <div class="text diff">${changesBetween(before, after).map(marked)}</div></div>`;
+    <div class="text diff">${(brief ? changes.map(shortened) : changes).map(marked)}</div></div>`;
 }
 
 /** An earlier candidate's text. A tool that it does not describe has the benchmark's own description. */
@@ -29,7 +41,7 @@ async function textIn(store: Store, run: Run, parts: Parts, name: string): Promi
 }
 
 /** Each part of a candidate, beside its changes from an earlier one. `changedOnly` leaves out the text itself. */
-async function partCards(
+export async function partCards(
   store: Store,
   run: Run,
   id: string,
@@ -45,7 +57,8 @@ async function partCards(
   for (const [name, text] of parts) {
     const before = await textIn(store, run, earlier, name);
     const which = parts.length > 1 && html`<code>${name}</code> `;
-    const changes = before !== text && changesCard(html`${which}Changes from ${source}`, before, text);
+    const changes =
+      before !== text && changesCard(html`${which}Changes from ${source}`, before, text, changedOnly);
     const note = `${count(text.length, "character")}${id !== from && !changes ? ", unchanged" : ""}`;
     const own = html`<div class="card"><h3>${which}${nameOf(run, id)} <small>${note}</small></h3>
       <div class="text instruction">${text}</div></div>`;

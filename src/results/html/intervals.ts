@@ -55,9 +55,13 @@ export function intervals(rows: readonly Row[]): Html {
   ${axis(ticks.map((tick) => [place(tick), `${100 * tick}%`]))}`;
 }
 
-/** The paired difference and its interval, against zero. */
-export function difference({ gain, interval, verdict }: Comparison, name = "Difference"): Html {
-  const reach = [0.1, 0.2, 0.5].find((most) => interval.every((end) => Math.abs(end) <= most)) ?? 1;
+/** The paired difference and its interval, against zero. The scale has room for all `ends`. */
+export function difference(
+  { gain, interval, verdict }: Comparison,
+  name = "Difference",
+  ends: readonly number[] = interval,
+): Html {
+  const reach = [0.1, 0.2, 0.5].find((most) => ends.every((end) => Math.abs(end) <= most)) ?? 1;
   const at = (value: number): string => place(0.5 + value / reach / 2);
   const ticks = [-1, -0.5, 0, 0.5, 1].map((share) => share * reach);
   return html`${row(verdict, name, points(gain), `${range(interval, points)} points`, [
