@@ -62,7 +62,13 @@ function experimentOf({ rounds, perRound, testTrials, race }) {
   const costs = { handOver: null, manualCheck: null, repair: null };
   return {
     run: { outputDir: "runs", concurrency: 1, budget: { usd: null, tokens: null }, costs },
-    benchmark: { seed: 0, trials: 1, testTrials, taskTimeoutSeconds: null },
+    benchmark: {
+      source: { name: "module", module: "made-up.js" },
+      seed: 0,
+      trials: 1,
+      testTrials,
+      taskTimeoutSeconds: null,
+    },
     agent: { toolProtocol: "text", maxSteps: 200, maxTurns: 100 },
     algorithm: { rounds, candidatesPerRound: perRound, selection: race ? "race" : "full", seed: 0 },
     models: { target: model, optimiser: model, simulator: model },

@@ -1,0 +1,86 @@
+// What the pages say, with no browser.
+import { expect, test } from "vitest";
+import { requirements } from "../../src/benchmarks/desk/pattern.js";
+import { createApp } from "../../src/cli/ui/app.js";
+import type { Outcome } from "../../src/core/outcome.js";
+import { breakdown } from "../../src/results/html/breakdown.js";
+import { changesBetween } from "../../src/results/html/diff.js";
+import { updateRun } from "../../src/store/runs.js";
+import type { Store } from "../../src/store/tables.js";
+import { PROVENANCE, storeRun, temporaryStore } from "../result/stored-run.js";
+
+const get = (store: Store, path: string) =>
+  createApp(store).request(path, { headers: { Host: "localhost" } });
+const plain = (markup: string): string => markup.replace(/<[^>]+>/g, " ").replace(/\s+/g, " ");
+const textAt = async (store: Store, path: string): Promise<string> =>
+  plain((await (await get(store, path)).text()).split("<body")[1] ?? "");
+
+test.for([
+  ["Check the id.", "Check the id. Never refund twice.", " Never refund twice."],
+  ["Check the id.", "Be kind. Check the id.", "Be kind. "],
+  ["Check the id.", "Check the id.\nNever refund twice.", "\nNever refund twice."],
+  ["Check the id", "Check the id and the name of the customer", " and the name of the customer"],
+])("from %j to %j, only what is new is marked", ([before = "", after = "", text]) => {
+  expect(changesBetween(before, after).filter(({ kind }) => kind !== "same")).toEqual([
+    { kind: "added", text },
+  ]);
+});
+
+test("a desk's pattern is put into words", () => {
+  expect(requirements({ id: { $present: true }, refund: { amount: { $at_most: 5 }, to: "card" } })).toBe(
+    'id must be filled in, refund.amount must be at most 5, refund.to must be "card"',
+  );
+});
+
+test("the reason for a failure comes first, and open", () => {
+  const outcome: Outcome = {
+    ...{ reward: 0, termination: "user_stop", reason: null, transcript: [], unchecked: [], breakdown: null },
+    checks: [
+      { name: "told the total", passed: true, evidence: "It did." },
+      { name: "final database", passed: false, evidence: "status differs" },
+    ],
+    labels: [{ kind: "missing_write", detail: "cancel_order" }],
+  };
+  const folds = breakdown(outcome, "file").toString().split("<details").slice(1);
+  expect(
+    folds.map((fold) => [/^[^>]* open>/.test(fold), /cancel_order|status differs|It did/.exec(fold)?.[0]]),
+  ).toEqual([
+    [true, "cancel_order"],
+    [true, "status differs"],
+    [false, "It did"],
+  ]);
+});
+
+test("the list says that no candidate was tried, and how many episodes have no score", async () => {
+  const { store } = await temporaryStore();
+  await storeRun(store, "r", { sealed: { c0: "0? ?? ??" } });
+  await updateRun(store, "r", { state: "completed" });
+  const list = await textAt(store, "/");
+  expect(list).toContain("no candidate was tried 5 of 6 episodes are unscored");
+  expect(list).not.toMatch(/baseline won|0\.0%/);
+  expect((await get(store, "/runs/r/")).headers.get("Location")).toMatch(/\/runs\/r$/);
+});
+
+test("each domain has the winner's score beside the baseline's", async () => {
+  const { store } = await temporaryStore();
+  const groups = { hotel: ["test0", "test1"], shop: ["test2"] };
+  await storeRun(store, "r", { sealed: { c0: "10 00 11", c1: "11 10 10" }, spec: { groups } });
+  const page = await textAt(store, "/runs/r");
+  expect(page).toContain("hotel 2 of the tasks, +50.0 points Winner c1 75.0% Baseline c0 25.0%");
+  expect(page).toContain("shop 1 of the tasks, -50.0 points Winner c1 50.0% Baseline c0 100.0%");
+});
+
+test("a comparison lists the tasks that differ, the worse first, and refuses runs that are unlike", async () => {
+  const { store } = await temporaryStore();
+  await storeRun(store, "a", { sealed: { c0: "0 1 1" } });
+  await storeRun(store, "b", { sealed: { c0: "0 0 0", c1: "1 1 0" } });
+  const provenance = { ...PROVENANCE, data: { "tasks.json": "bb" } };
+  await storeRun(store, "c", { sealed: { c0: "0 1 1" }, spec: { provenance } });
+  expect(await textAt(store, "/compare?run=a&run=b")).toMatch(
+    /2 of the 3 shared tasks.* test2 worse test0 better /,
+  );
+  expect(await textAt(store, "/compare?run=a&run=c")).toMatch(/not measured alike.*Compare them as they are/);
+  expect(await textAt(store, "/compare?run=a&run=c&force=1")).toContain("none of the 3 shared tasks");
+  expect(await textAt(store, "/compare?run=a")).toContain("Choose from 2 to 50");
+  expect(await textAt(store, "/compare?run=a&run=nobody")).toMatch(/Cannot compare these runs.*nobody/);
+});
