@@ -149,14 +149,14 @@ export async function findOutcome(store: Store, runId: string, episode: string):
 const SCAN = 500;
 
 /**
- * The outcomes, among the episodes from position `after`, whose stored text may have all these phrases, in any
+ * The outcomes, among the episodes from position `after`, as stored text that may have all these phrases, in any
  * case. It errs towards too many. `next` is where to go on, or null at the end.
  */
 export async function scanOutcomes(
   store: Store,
   runId: string,
   { after, candidate, phrases }: { after: number; candidate?: string; phrases: readonly string[] },
-): Promise<{ outcomes: { id: string; outcome: Outcome }[]; next: number | null }> {
+): Promise<{ outcomes: { id: string; outcome: string }[]; next: number | null }> {
   const later = store
     .selectFrom("episodes")
     .where("episodes.run_id", "=", runId)
@@ -176,8 +176,7 @@ export async function scanOutcomes(
     const pattern = `%${phrase.replace(/[^ -~]|["\\]/g, "%")}%`;
     query = query.where("outcome", postgres ? "ilike" : "like", pattern);
   }
-  const outcomes = (await query.execute()).map(({ id, outcome }) => ({ id, outcome: JSON.parse(outcome) }));
-  return { outcomes, next: end?.position ?? null };
+  return { outcomes: await query.execute(), next: end?.position ?? null };
 }
 
 export async function addOutcome(

@@ -1,5 +1,6 @@
 // The search through conversations. browser/search.ts runs it, on the data that is made here.
 
+import type { Outcome } from "../../core/outcome.js";
 import { printable } from "../../core/terminal.js";
 import type { Turn } from "../../core/transcript.js";
 import { eachEpisode, findOutcome, IDLE, listEpisodes, scanOutcomes } from "../../store/episodes.js";
@@ -33,12 +34,20 @@ function toolsOf(transcript: readonly Turn[]): string[] {
 }
 
 /** All that was said, called and answered. */
-function passagesOf(transcript: readonly Turn[]): string[] {
-  return transcript.flatMap((turn) =>
-    turn.from === "tool"
-      ? turn.result
-      : [turn.text ?? [], turn.calls.flatMap((call) => [call.name, call.arguments])].flat(),
-  );
+function* passagesOf(transcript: readonly Turn[]): Generator<string> {
+  for (const turn of transcript) {
+    if (turn.from === "tool") {
+      yield turn.result;
+      continue;
+    }
+    if (turn.text) yield turn.text;
+    for (const call of turn.calls) yield* [call.name, call.arguments];
+  }
+}
+
+function firstWith(phrase: RegExp, transcript: readonly Turn[]): string | undefined {
+  for (const passage of passagesOf(transcript)) if (phrase.test(passage)) return passage;
+  return undefined;
 }
 
 type Searchable = [added: string[], passages: number[], tools: string[]];
@@ -67,9 +76,10 @@ export async function findMatches(
   const scan = { after: Number.parseInt(after ?? "", 10) || 0, candidate, phrases: [q, tool] };
   const { outcomes, next } = await scanOutcomes(store, runId, scan);
   const phrase = new RegExp(q.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
-  const matches = outcomes.flatMap(({ id, outcome: { transcript } }): [string, string][] => {
+  const matches = outcomes.flatMap(({ id, outcome }): [string, string][] => {
+    const { transcript }: Outcome = JSON.parse(outcome);
     if (tool && !toolsOf(transcript).includes(tool)) return [];
-    const text = q && passagesOf(transcript).find((passage) => phrase.test(passage));
+    const text = q && firstWith(phrase, transcript);
     if (text === undefined) return [];
     const at = text.search(phrase);
     const [from, to] = [Math.max(0, at - EXCERPT.before), at + q.length + EXCERPT.after];
