@@ -1,6 +1,7 @@
 // The scripted optimiser model. It learns only from the failures in its prompt, a few lessons a call, and by the
 // same odds whoever asks. A rewrite keeps every rule but one that a failure shows to be at fault.
-import { BASELINE_TEXT, hash, randomFrom, TAG } from "./world.mjs";
+import { hash, randomFrom } from "./chance.mjs";
+import { BASELINE_TEXT, TAG } from "./world.mjs";
 
 const MARK = /\bsign-\w+/g;
 const WORDINGS = 3;
@@ -65,5 +66,5 @@ export function createModel(world) {
     return tagged ? `<INS>${text}</INS>` : `\`\`\`\n${text}\n\`\`\``;
   }
 
-  return { reply, calls: () => calls };
+  return reply;
 }

@@ -6,22 +6,28 @@ import { ensureEnvironment } from "../../dist/benchmarks/python/environment.js";
 import { evidence } from "../../dist/search/optimisers/evidence.js";
 import { searchInMemory } from "./in-memory.mjs";
 import { createModel } from "./model.mjs";
+import { createTickets, TICKET_WORLDS } from "./tickets.mjs";
 import { BASELINE_TEXT, createWorld } from "./world.mjs";
 
+function open(name, seed) {
+  if (name in TICKET_WORLDS) return createTickets(name, seed);
+  const world = createWorld(name, seed);
+  return { ...world, baseline: BASELINE_TEXT, reply: createModel(world) };
+}
+
 export async function runPawl(name, worldName, seed, budget, keys = {}, settings = {}) {
-  const world = createWorld(worldName, seed);
-  const model = createModel(world);
+  const world = open(worldName, seed);
   const found = await searchInMemory(name, {
-    baseline: { instruction: BASELINE_TEXT },
+    baseline: { instruction: world.baseline },
     train: world.train,
     dev: world.dev,
     play: (parts, task, trial) => world.play(parts.instruction, task, trial),
-    reply: model.reply,
+    reply: world.reply,
     keys,
     settings: { maxMetricCalls: budget, seed, ...settings },
   });
   const gain = world.gain(found.winner.parts.instruction);
-  return { gain, episodes: found.played.length, calls: model.calls(), found, world };
+  return { gain, episodes: found.played.length, calls: found.requests.length, found, world };
 }
 
 /** Starts the `gepa` package, which is installed into the cache on first use. */
@@ -33,21 +39,21 @@ export async function openPackage() {
   const send = (value) => child.stdin.write(`${JSON.stringify(value)}\n`);
 
   async function run(worldName, seed, budget, keys) {
-    const world = createWorld(worldName, seed);
-    const model = createModel(world);
-    let episodes = 0;
+    const world = open(worldName, seed);
+    let [episodes, calls] = [0, 0];
     const valset = world.dev.length > 0 ? world.dev : world.train;
-    const seed_candidate = { instruction: BASELINE_TEXT };
+    const seed_candidate = { instruction: world.baseline };
     send({ seed_candidate, trainset: world.train, valset, max_metric_calls: budget, seed, ...keys });
     for (;;) {
       const { value, done } = await lines.next();
       if (done) throw new Error("The gepa package ended early.");
       const { play, instruction, traces, prompt, winner } = JSON.parse(value);
-      if (winner !== undefined) return { gain: world.gain(winner), episodes, calls: model.calls() };
+      if (winner !== undefined) return { gain: world.gain(winner), episodes, calls };
+      if (prompt !== undefined) calls++;
       const played = play?.map((task) => world.play(instruction, task, episodes++));
       send(
         played?.map((one) => ({ reward: one.reward, trace: traces ? evidence([one], 24000) : null })) ??
-          model.reply(prompt),
+          world.reply(prompt),
       );
     }
   }

@@ -1,5 +1,5 @@
 import type { Candidate, Played, Trial } from "../../core/optimiser.js";
-import { bestFirst } from "./opro/ranking.js";
+import { bestFirst } from "./ranking.js";
 
 export function trialsFrom(first: number, count: number): number[] {
   return Array.from({ length: count }, (_, index) => first + index);

@@ -1,6 +1,6 @@
 import { count } from "../../../core/figures.js";
 import { pickWinner } from "../../../search/freeze.js";
-import { TIE } from "../../../search/optimisers/opro/ranking.js";
+import { TIE } from "../../../search/optimisers/ranking.js";
 import { trainScoresOf } from "../../../search/rounds.js";
 import { listCandidates } from "../../../store/candidates.js";
 import { listEvents } from "../../../store/events.js";

@@ -1,6 +1,6 @@
 import { mean } from "../../../core/mean.js";
 import { seedFor, shuffled } from "../../../core/seeded.js";
-import { bestFirst, TIE } from "../opro/ranking.js";
+import { bestFirst, TIE } from "../ranking.js";
 import type { GepaSettings } from "./options.js";
 
 /** As in the `gepa` package: one parent in ten is any candidate, and the top five may be on the front. */

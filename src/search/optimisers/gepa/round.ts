@@ -12,7 +12,7 @@ import {
 import { passed } from "../../../core/outcome.js";
 import { seedFor, shuffled } from "../../../core/seeded.js";
 import { askAndRead } from "../ask-and-read.js";
-import { TIE } from "../opro/ranking.js";
+import { TIE } from "../ranking.js";
 import { grid, trialsFrom } from "../scores.js";
 import { chooseParent, type Member } from "./parents.js";
 import { readRewrite, reflectionPrompt } from "./reflection.js";

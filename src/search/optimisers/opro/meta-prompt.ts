@@ -5,7 +5,7 @@ import type { Experiment } from "../../../core/experiment.js";
 import { passed } from "../../../core/outcome.js";
 import { seedFor, shuffled } from "../../../core/seeded.js";
 import { type Example, evidence } from "../evidence.js";
-import { bestFirst, TIE } from "./ranking.js";
+import { bestFirst, TIE } from "../ranking.js";
 
 type Algorithm = Experiment["algorithm"];
 

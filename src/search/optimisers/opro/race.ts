@@ -3,8 +3,9 @@
 
 import type { Means } from "../../../core/outcome.js";
 import { seedFor, weightedShuffle } from "../../../core/seeded.js";
-import { bestOnTrain, rank, TIE } from "./ranking.js";
+import { TIE } from "../ranking.js";
 import type { ScoreTable, Selection, SelectionSize } from "./selection.js";
+import { bestOnTrain, rank } from "./standings.js";
 
 // These constants were tuned with bench/race.mjs, on its seeds below 10,000.
 

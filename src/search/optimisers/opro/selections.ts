@@ -1,6 +1,6 @@
 import { race } from "./race.js";
-import { bestOnTrain } from "./ranking.js";
 import type { Selection } from "./selection.js";
+import { bestOnTrain } from "./standings.js";
 
 /** Plain OPRO: every candidate runs every train task, and the best train score wins. */
 const full: Selection = {

@@ -1,7 +1,6 @@
 // Which rule changed which task. Candidates differ in several rules at once, so each task's episodes are split
 // by the rule that best explains them, and split again, as in a regression tree.
-import { sum } from "../../../core/mean.js";
-import { compare, type Move, type Moves, type Noise, tally } from "./pass-rates.js";
+import { compare, type Move, type Moves, type Noise, type Tally, tally } from "./pass-rates.js";
 import type { Edit, Episode } from "./state.js";
 
 /** The odds, before any episode, that a rule moves a task: one it was written for or blamed for, or any other. */
@@ -27,7 +26,24 @@ export interface Suspect {
   risks: readonly string[];
 }
 
-const strength = ({ up, down }: Moves): number => Math.abs(Math.log(up.ratio / down.ratio));
+/** How far the evidence leans to one side, as a factor. */
+const strength = ({ up, down }: Moves): number => Math.max(up.ratio / down.ratio, down.ratio / up.ratio);
+
+/** For each edit, the rewards of the episodes that had it. */
+function talliesByEdit(episodes: readonly Episode[]): Map<string, Tally> {
+  const tallies = new Map<string, Tally>();
+  for (const { edits, reward } of episodes) {
+    if (reward === null) continue;
+    for (const id of edits) {
+      const known = tallies.get(id);
+      if (known) {
+        known.won += reward;
+        known.trials++;
+      } else tallies.set(id, { won: reward, trials: 1 });
+    }
+  }
+  return tallies;
+}
 
 export function attribute(
   noise: Noise,
@@ -36,48 +52,56 @@ export function attribute(
   episodes: Episode[],
 ): TaskView {
   const view: TaskView = { task, findings: new Map(), movers: [], groups: [], current: [] };
-  const note = (id: string, finding: Moves): void => {
-    const known = view.findings.get(id);
-    if (!known || strength(finding) > strength(known)) view.findings.set(id, finding);
-  };
 
   function split(group: Episode[], isCurrent: boolean): void {
-    const options = suspects
-      .map(({ edit, risks }) => {
-        const had = group.filter(({ edits }) => edits.includes(edit.id));
-        const lacked = group.filter(({ edits }) => !edits.includes(edit.id));
-        const moves = compare(noise, tally(lacked), tally(had));
-        const upOdds = edit.tasks.includes(task) ? ODDS.own / edit.among : ODDS.up;
-        const downOdds = risks.includes(task) ? ODDS.own / 4 : ODDS.down;
-        const weight = upOdds * moves.up.ratio + downOdds * moves.down.ratio;
-        return { id: edit.id, live: !edit.rejection, had, lacked, moves, odds: upOdds + downOdds, weight };
-      })
+    const [all, tallies] = [tally(group), talliesByEdit(group)];
+    const options = [];
+    let [odds, weight] = [1, 1];
+    for (const { edit, risks } of suspects) {
+      const had = tallies.get(edit.id) ?? { won: 0, trials: 0 };
+      const live = !edit.rejection;
       // A rule that has yet to play a task may still fix it, if the task is still as it was.
-      .filter(({ live, had, lacked }) => lacked.length > 0 && (had.length > 0 || (isCurrent && live)));
-    const odds = 1 + sum(options.map((option) => option.odds));
-    const weight = 1 + sum(options.map((option) => option.weight));
-    const mover = options.find((option) => option.weight / weight > SURE_ENOUGH);
-    for (const option of mover ? [mover] : options) {
-      const explained = Math.max(1, (weight - option.weight) / (odds - option.odds));
-      const left = ({ ratio, size }: Move): Move => ({
-        ratio: Math.min(ratio, 1 + (ratio - 1) / explained),
-        size,
-      });
-      note(option.id, { up: left(option.moves.up), down: left(option.moves.down) });
+      if (had.trials === all.trials || (had.trials === 0 && !(isCurrent && live))) continue;
+      const moves = compare(noise, { won: all.won - had.won, trials: all.trials - had.trials }, had);
+      const upOdds = edit.tasks.includes(task) ? ODDS.own / edit.among : ODDS.up;
+      const downOdds = risks.includes(task) ? ODDS.own / 4 : ODDS.down;
+      const own = upOdds * moves.up.ratio + downOdds * moves.down.ratio;
+      options.push({ id: edit.id, live, had, moves, odds: upOdds + downOdds, weight: own });
+      odds += upOdds + downOdds;
+      weight += own;
     }
-    if (mover) {
-      view.movers.push(mover.id);
-      split(mover.had, isCurrent && mover.live);
-      split(mover.lacked, isCurrent && !mover.live);
+    const likeliest = options.reduce((a, b) => (a && a.weight >= b.weight ? a : b), options[0]);
+    const isSure = likeliest !== undefined && likeliest.weight / weight > SURE_ENOUGH;
+    for (const option of isSure ? [likeliest] : options) {
+      const { id, moves } = option;
+      const explained = Math.max(1, (weight - option.weight) / (odds - option.odds));
+      const left = { up: unexplained(moves.up, explained), down: unexplained(moves.down, explained) };
+      const known = view.findings.get(id);
+      if (!known || strength(left) > strength(known)) view.findings.set(id, left);
+    }
+    // The task may plainly have moved though no one rule can claim it. Then its older episodes are out of date.
+    if (!likeliest || !(isSure || (likeliest.had.trials > 0 && weight / odds > PLAINLY_MOVED))) {
+      view.groups.push(group);
+      if (isCurrent) view.current = group;
+      return;
+    }
+    const had = group.filter(({ edits }) => edits.includes(likeliest.id));
+    const lacked = group.filter((episode) => !had.includes(episode));
+    if (isSure) {
+      view.movers.push(likeliest.id);
+      split(had, isCurrent && likeliest.live);
+      split(lacked, isCurrent && !likeliest.live);
     } else {
-      // The task may plainly have moved though no one rule can claim it. Then its older episodes are out of date.
-      const [likeliest] = options.sort((a, b) => b.weight - a.weight);
-      const hasMoved = likeliest && likeliest.had.length > 0 && weight / odds > PLAINLY_MOVED;
-      view.groups.push(...(hasMoved ? [likeliest.had, likeliest.lacked] : [group]));
-      if (isCurrent) view.current = hasMoved ? likeliest[likeliest.live ? "had" : "lacked"] : group;
+      view.groups.push(had, lacked);
+      if (isCurrent) view.current = likeliest.live ? had : lacked;
     }
   }
 
   split(episodes, true);
   return view;
+}
+
+/** What is left of the evidence for a move, when other rules make it `explained` times as likely. */
+function unexplained(move: Move, explained: number): Move {
+  return move.ratio > 1 ? { ratio: 1 + (move.ratio - 1) / explained, size: move.size } : move;
 }

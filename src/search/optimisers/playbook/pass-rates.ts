@@ -3,6 +3,7 @@ import { sum } from "../../../core/mean.js";
 import type { Played } from "../../../core/optimiser.js";
 
 const LEVELS = [0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.98];
+const LOGS = LEVELS.map((p) => ({ pass: Math.log(p), fail: Math.log(1 - p) }));
 /** Until episodes say otherwise, tasks lean towards always passing or always failing. It counts as 15 tasks. */
 const USUAL_TASKS = [1.8, 1.4, 1.1, 1, 1, 1, 1, 1.1, 1.4, 1.6, 1.6];
 const FITTING_STEPS = 12;
@@ -51,7 +52,7 @@ export function tally(episodes: readonly Pick<Played, "reward">[]): Tally {
 }
 
 function likelihood({ dispersion }: Noise, { won, trials }: Tally): number[] {
-  const logs = LEVELS.map((p) => won * Math.log(p) + (trials - won) * Math.log(1 - p));
+  const logs = LOGS.map(({ pass, fail }) => won * pass + (trials - won) * fail);
   const top = Math.max(...logs);
   return logs.map((log) => Math.exp((log - top) / dispersion) + LEAST_LIKELIHOOD);
 }
@@ -93,7 +94,8 @@ export function fitNoise(groups: readonly (readonly Played[])[]): Noise {
 function moveOf({ prior }: Noise, belief: readonly number[], fit: readonly number[], sign: number): Move {
   let chance = 0;
   let distance = 0;
-  for (const [i, from] of LEVELS.entries()) {
+  for (let i = 0; i < LEVELS.length; i++) {
+    const from = LEVELS[i] ?? 0;
     let total = 0;
     let fitted = 0;
     let moved = 0;
@@ -111,17 +113,21 @@ function moveOf({ prior }: Noise, belief: readonly number[], fit: readonly numbe
 }
 
 /** Most tasks have the same few tallies. */
-const compared = new WeakMap<Noise, Map<string, Moves>>();
+const compared = new WeakMap<Noise, Map<number, Map<number, Moves>>>();
+
+/** Equal for tallies that differ only by rounding. */
+const keyOf = ({ won, trials }: Tally): number => 1000 * trials * (trials + 1) + Math.round(1000 * won);
 
 /** Whether a task's score went up, and whether it went down, between two sets of its rewards. */
 export function compare(noise: Noise, before: Tally, after: Tally): Moves {
-  const known = compared.get(noise) ?? new Map<string, Moves>();
-  const key = `${before.won}/${before.trials} ${after.won}/${after.trials}`;
-  let moves = known.get(key);
-  if (!moves) {
-    const [belief, fit] = [posterior(noise, before), likelihood(noise, after)];
-    moves = { up: moveOf(noise, belief, fit, 1), down: moveOf(noise, belief, fit, -1) };
-    compared.set(noise, known.set(key, moves));
-  }
+  const known = compared.get(noise)?.get(keyOf(before))?.get(keyOf(after));
+  if (known) return known;
+  // From the rounded tallies, so that the answer does not depend on which of two like them came first.
+  const rounded = ({ won, trials }: Tally): Tally => ({ won: Math.round(won * 1000) / 1000, trials });
+  const [belief, fit] = [posterior(noise, rounded(before)), likelihood(noise, rounded(after))];
+  const moves = { up: moveOf(noise, belief, fit, 1), down: moveOf(noise, belief, fit, -1) };
+  const table = compared.get(noise) ?? new Map<number, Map<number, Moves>>();
+  table.set(keyOf(before), (table.get(keyOf(before)) ?? new Map()).set(keyOf(after), moves));
+  compared.set(noise, table);
   return moves;
 }

@@ -13,13 +13,15 @@ const BREAKING = [
   { prior: 0.01, own: 0.5, other: 0.3 },
 ];
 
+const NEGLIGIBLE = 0.02;
+
 export interface Clue extends Move {
   task: string;
   own: boolean;
 }
 
 export interface Reach {
-  /** The chance that each task was moved. */
+  /** The chance that each task was moved, where that is not negligible. */
   chances: Map<string, number>;
   /** The moves of all tasks added up, and the variance of that sum. */
   total: number;
@@ -41,13 +43,16 @@ interface Account {
 
 function byChance(clues: readonly Clue[], kind: { prior: number; own: number; other: number }): Account {
   let log = Math.log(kind.prior);
+  let product = 1;
   const chances = clues.map(({ own, ratio }) => {
     const chance = own ? kind.own : kind.other;
     const fit = 1 - chance + chance * ratio;
-    log += Math.log(fit);
+    product *= fit;
+    // A logarithm is slow, so it is taken only as often as keeps the product in range.
+    if (product > 1e100 || product < 1e-100) [log, product] = [log + Math.log(product), 1];
     return (chance * ratio) / fit;
   });
-  return { log, chances, counts: true };
+  return { log: log + Math.log(product), chances, counts: true };
 }
 
 function weigh(clues: readonly Clue[], accounts: readonly Account[]): Reach & { shares: number[] } {
@@ -55,25 +60,30 @@ function weigh(clues: readonly Clue[], accounts: readonly Account[]): Reach & { 
   const weights = accounts.map(({ log }) => Math.exp(log - top));
   const whole = sum(weights);
   const shares = weights.map((weight) => weight / whole);
-  const chances = new Map<string, number>();
+  const overall = new Float64Array(clues.length);
   let total = 0;
   let square = 0;
   for (const [at, account] of accounts.entries()) {
     const share = shares[at] ?? 0;
     let mean = 0;
     let variance = 0;
-    clues.forEach(({ task, size }, i) => {
+    for (let i = 0; i < clues.length; i++) {
       const chance = account.chances[i] ?? 0;
-      if (chance > 0) chances.set(task, (chances.get(task) ?? 0) + share * chance);
+      const size = clues[i]?.size ?? 0;
+      overall[i] = (overall[i] ?? 0) + share * chance;
       mean += chance * size;
-      variance += chance * (1 - chance) * size ** 2;
-    });
+      variance += chance * (1 - chance) * size * size;
+    }
     if (!account.counts) continue;
     total += share * mean;
     square += share * (mean ** 2 + variance);
   }
-  const variance = Math.max(0, square - total ** 2);
-  return { chances, total, variance, shares };
+  const chances = new Map<string, number>();
+  clues.forEach(({ task }, i) => {
+    const chance = overall[i] ?? 0;
+    if (chance > NEGLIGIBLE || clues[i]?.own) chances.set(task, chance);
+  });
+  return { chances, total, variance: Math.max(0, square - total ** 2), shares };
 }
 
 /**

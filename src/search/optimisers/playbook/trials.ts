@@ -56,8 +56,9 @@ function inForce({ edits: all }: PlaybookState, edits: readonly Edit[]): string[
  */
 export async function playFresh(round: Round, wanted: readonly Wanted[]): Promise<Episode[]> {
   const { search, state } = round;
+  if (wanted.length === 0) return [];
   const next = new Map<string, number>();
-  for (const { task, trial } of state.episodes) next.set(task, Math.max(next.get(task) ?? 0, trial + 1));
+  for (const { task, trial } of state.episodes) if (trial >= (next.get(task) ?? 0)) next.set(task, trial + 1);
   const affordable = wanted.slice(0, round.left);
   round.left -= affordable.length;
   const played = await search.play(

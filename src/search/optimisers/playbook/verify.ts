@@ -30,10 +30,10 @@ export async function verify(round: Round, known: Assessment, left: number): Pro
   const { search, state } = round;
   const doubted = inDoubt(known);
   const unreached = known.tasks.filter(({ task, score }) => score < 0.5 && isStale(state, task));
-  const seldomPlayed = known.tasks.filter(({ task, current }) => {
-    const unscored = state.episodes.filter((one) => one.task === task && one.reward === null);
-    return current.length + unscored.length < TRIALS_TO_PASS;
-  });
+  const unscored = state.episodes.filter(({ reward }) => reward === null);
+  const seldomPlayed = known.tasks.filter(
+    ({ task, current }) => current.length + unscored.filter((one) => one.task === task).length < TRIALS_TO_PASS,
+  );
   const isAmple = doubted.length === 0 || left > 2 * search.train.length;
   const again = overlooked(round, known);
 
