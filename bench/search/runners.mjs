@@ -27,7 +27,7 @@ export async function runPawl(name, worldName, seed, budget, keys = {}, settings
     settings: { maxMetricCalls: budget, seed, ...settings },
   });
   const gain = world.gain(found.winner.parts.instruction);
-  return { gain, episodes: found.played.length, calls: found.requests.length, found, world };
+  return { gain, episodes: found.played.length, calls: found.requests.length };
 }
 
 /** Starts the `gepa` package, which is installed into the cache on first use. */
@@ -40,7 +40,7 @@ export async function openPackage() {
 
   async function run(worldName, seed, budget, keys) {
     const world = open(worldName, seed);
-    let [episodes, calls] = [0, 0];
+    let [episodes, calls, minibatches, isChild] = [0, 0, 0, false];
     const valset = world.dev.length > 0 ? world.dev : world.train;
     const seed_candidate = { instruction: world.baseline };
     send({ seed_candidate, trainset: world.train, valset, max_metric_calls: budget, seed, ...keys });
@@ -50,7 +50,12 @@ export async function openPackage() {
       const { play, instruction, traces, prompt, winner } = JSON.parse(value);
       if (winner !== undefined) return { gain: world.gain(winner), episodes, calls };
       if (prompt !== undefined) calls++;
-      const played = play?.map((task) => world.play(instruction, task, episodes++));
+      // As in Pawl's gepa, validation is trial 0, and a child has the trial of its parent's minibatch.
+      const validates = play?.length === valset.length && play.every((task, at) => task === valset[at]);
+      if (play && !validates && !isChild) minibatches++;
+      isChild = prompt !== undefined;
+      episodes += play?.length ?? 0;
+      const played = play?.map((task) => world.play(instruction, task, validates ? 0 : minibatches));
       send(
         played?.map((one) => ({ reward: one.reward, trace: traces ? evidence([one], 24000) : null })) ??
           world.reply(prompt),

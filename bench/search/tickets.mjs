@@ -17,8 +17,8 @@ const USUAL = {
 
 export const TICKET_WORLDS = {
   tickets: {},
-  "tickets, terse model": { lessonsACall: 1, checks: false, sharedLuck: true },
-  "tickets, many traps": { traps: 36, commonest: 0.08, falling: 0.93, lessonsACall: 3 },
+  "terse model": { lessonsACall: 1, checks: false, sharedLuck: true },
+  "many traps": { traps: 36, commonest: 0.08, falling: 0.93, lessonsACall: 3 },
 };
 
 const BASELINE = "You work at a help desk. Solve each ticket by the handbook.";

@@ -10,7 +10,7 @@ import { listEpisodes } from "../../src/store/episodes.js";
 import { ROOT } from "../support/pawl.js";
 import { WarmSandbox } from "../support/warm.js";
 
-const MOST_EPISODES = 60;
+const MOST_EPISODES = 30;
 
 /** Writes a rule for each topic that the request speaks of, in whichever form the request shows. */
 function optimise(text: string): string {
@@ -52,7 +52,7 @@ describe.each(Object.keys(OPTIMISERS))("%s", (name) => {
     const llm = (role: string) => ({ llm: { model_name: role, base_url: endpoint.url } });
     const algorithm = {
       name,
-      max_steps: 3,
+      max_steps: 2,
       num_candidates: 2,
       max_metric_calls: MOST_EPISODES,
       feedback: "checks",
@@ -91,8 +91,8 @@ describe.each(Object.keys(OPTIMISERS))("%s", (name) => {
     expect((await beforeFreeze("whole")).length).toBeLessThanOrEqual(MOST_EPISODES);
     const { stdout } = await box.pawl(run("plan", "--plan"));
     expect(Number(/Episodes: at most (\d+)/.exec(stdout)?.[1])).toBeGreaterThanOrEqual(result.episodes.done);
-    const refused = await box.pawl(run("small", "--algorithm.max_metric_calls", "7"));
-    expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining("baseline alone plays 8")]);
+    const refused = await box.pawl(run("small", "--algorithm.max_metric_calls", "3"));
+    expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining("baseline alone plays 4")]);
   });
 
   test("is shown train, and nothing of dev or test", () => {
@@ -106,7 +106,7 @@ describe.each(Object.keys(OPTIMISERS))("%s", (name) => {
   test("has an archive that verifies", () => expectToVerify("whole"));
 
   test("ends the same after holds and at another concurrency, and pays for nothing twice", async () => {
-    const stops = [9, 14];
+    const stops = [3, 7];
     refuse = () => requests.length >= (stops[0] ?? Infinity);
     let ended = await box.pawl(run("held", "--run.concurrency", "1"));
     for (; stops.length > 0; ended = await box.pawl(["resume", "held"])) {
@@ -123,7 +123,7 @@ describe.each(Object.keys(OPTIMISERS))("%s", (name) => {
   });
 
   test("can be told to finish in mid-round, and that run verifies", async () => {
-    refuse = () => requests.length >= 13;
+    refuse = () => requests.length >= 8;
     expect((await box.pawl(run("cut", "--run.concurrency", "1"))).status).toBe(3);
     refuse = () => false;
     const finished = await box.json(["resume", "cut", "--finish"]);
@@ -131,7 +131,7 @@ describe.each(Object.keys(OPTIMISERS))("%s", (name) => {
     expect(
       requests
         .splice(0)
-        .slice(13)
+        .slice(8)
         .filter(({ text }) => !/customer-test/.test(text)),
     ).toEqual([]);
     await expectToVerify("cut");

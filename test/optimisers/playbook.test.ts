@@ -5,6 +5,8 @@ import type { Parts, Played } from "../../src/core/optimiser.js";
 import { seedFor } from "../../src/core/seeded.js";
 import { readEdits } from "../../src/search/optimisers/playbook/read-edits.js";
 import type { PlaybookReport } from "../../src/search/optimisers/playbook/report.js";
+import { featuresOf } from "../../src/search/optimisers/playbook/similarity.js";
+import { oddsFrom, symptomOf } from "../../src/search/optimisers/playbook/symptoms.js";
 import { add, BASELINE, isForEdits, knows, lesson, search, tasksOn, topicsIn } from "./shop.js";
 
 async function playbook(options: Parameters<typeof search>[1] = {}) {
@@ -78,7 +80,7 @@ describe("a search", () => {
     let calls = 0;
     const reply = (prompt: string) => (isForEdits(prompt) ? add(`Try harder, way ${calls++}.`) : "No idea.");
     const { report, prompts, winner } = await playbook({ reply, train: tasksOn("hopeless", 3) });
-    expect([winner.id, report.given_up, calls]).toEqual(["c0", tasksOn("hopeless", 3), 4]);
+    expect([winner.id, report.given_up, calls]).toEqual(["c0", tasksOn("hopeless", 3), 6]);
     expect(prompts.at(-1)).toContain('"Try harder, way 0.": no clear help: its tasks scored 0 of 3 with it');
   });
 });
@@ -88,7 +90,7 @@ describe("an edit", () => {
     const { report } = await playbook({ reply: always(add("Smile.")), train: tasksOn("refunds", 4) });
     expect(report.rejected.map(({ cause, trials }) => [cause, trials.with.episodes.length])).toEqual([
       ["no_help", 4],
-      ...Array(3).fill(["repeat", 0]),
+      ...Array(5).fill(["repeat", 0]),
     ]);
   });
 
@@ -143,6 +145,25 @@ describe("an edit", () => {
     expect((await playbook({ reply, train })).texts).toEqual([lesson("refunds"), lesson("rare")]);
   });
 
+  test("that helps one of many like failures is set aside, and the next may fix them all", async () => {
+    const score = (parts: Parts, topic: string, _: number, task: string) =>
+      task === "refunds-0" && has(parts, "Waive it.") ? 1 : knows(parts, topic);
+    const reply = (prompt: string) =>
+      add(
+        ...topicsIn(prompt).map((topic) =>
+          topic === "refunds" && !prompt.includes("Waive it.") ? "Waive it." : lesson(topic),
+        ),
+      );
+    const { texts, report } = await playbook({ score, reply, settings: { maxMetricCalls: 100 } });
+    expect(texts).toEqual([lesson("parcels"), lesson("refunds")]);
+    expect(report.rejected[0]).toMatchObject({ text: "Waive it.", cause: "narrow" });
+  });
+
+  test("is tried on the tasks that failed like its own, though the model never saw them", async () => {
+    const { report } = await playbook({ keys: { group_size: 2 }, settings: { rounds: 1 } });
+    expect([report.rules[0]?.prompted_by.length, report.rules[0]?.helped.length]).toEqual([2, 6]);
+  });
+
   test("that another makes needless is taken out", async () => {
     const both = `${lesson("parcels")} ${lesson("refunds")}`;
     const reply = (prompt: string) => add(topicsIn(prompt).includes("parcels") ? both : lesson("refunds"));
@@ -195,6 +216,24 @@ describe("an edit", () => {
     expect(report.rejected[0]).toMatchObject({ cause: "invalid", reason: expect.stringContaining(reason) });
     expect(candidates).toHaveLength(1);
   });
+});
+
+test("a symptom is what a group's failures alone show, and speaks for an edit only if chance does not remove it", () => {
+  const failure = (evidence: string) =>
+    featuresOf({
+      reward: 0,
+      termination: "user_stop",
+      transcript: [],
+      labels: [],
+      checks: [{ name: "db", passed: false, evidence }],
+    });
+  const others = { failures: ["wrong fee", "wrong seat", "wrong bag"].map(failure), successes: [] };
+  const shows = symptomOf(["wrong refund 1", "wrong refund 2"].map(failure), others);
+  expect(["wrong refund 3", "wrong fee"].map((text) => shows?.(failure(text)))).toEqual([true, false]);
+  expect(symptomOf(["wrong refund", "wrong card"].map(failure), others)).toBeNull();
+  expect(oddsFrom({ gone: 2, stayed: 0, chance: 0 })).toBeGreaterThan(1);
+  expect(oddsFrom({ gone: 2, stayed: 0, chance: 1 })).toBe(1);
+  expect(oddsFrom({ gone: 0, stayed: 2, chance: 0 })).toBeLessThan(1);
 });
 
 describe("a reply", () => {

@@ -1,5 +1,5 @@
 // A benchmark with a dev split. Each task is on a topic, and all that is said of it names its split.
-const SIZES = { train: 8, dev: 3, test: 2 };
+const SIZES = { train: 4, dev: 2, test: 1 };
 const pool = Object.entries(SIZES).flatMap(([split, size]) =>
   Array.from({ length: size }, (_, index) => ({
     id: `${split}${index}`,

@@ -4,12 +4,16 @@ import { mean, sum } from "../../../core/mean.js";
 import type { SearchSize } from "../../../core/optimiser.js";
 import { attribute, type Suspect, type TaskView } from "./attribution.js";
 import { expectedScore, fitNoise, type Noise, tally } from "./pass-rates.js";
-import { breakageOf, type Clue, type Help, helpOf, type Reach } from "./reach.js";
-import { type Contrast, sideEffects } from "./side-effects.js";
+import { breakageOf, type Clue, doubtOf, type Help, helpOf, type Reach } from "./reach.js";
+import { sideEffects } from "./side-effects.js";
 import { type Edit, type Episode, liveEdits, type PlaybookState } from "./state.js";
 
 /** The share of helpful edits that help more than one task, until a search shows its own. It counts as this many. */
-export const GENERALITY = { usual: 0.75, rules: 5 };
+export const GENERALITY = { usual: 0.75, rules: 6 };
+
+/** A rule that does not pay is set aside when the chance that it is not general passes this. */
+const NARROW_ABOVE = 0.7;
+export const TAKEN_OUT = ["narrow", "net_loss", "redundant"];
 
 export interface Worth {
   edit: Edit;
@@ -17,7 +21,7 @@ export interface Worth {
   breakage: Reach;
   /** The tasks that it may well have broken: those of a rule that it replaced, and those it was blamed for. */
   risks: readonly string[];
-  /** The estimated change in the train score that it brings, and the standard deviation of that. */
+  /** The estimated change in the score that it brings, and the standard deviation of that. */
   effect: number;
   deviation: number;
   /** Its effect less the price of its length. */
@@ -34,26 +38,12 @@ export interface Assessment {
 
 /** The edits that were ever in the playbook. One that was taken out still explains the episodes that had it. */
 function suspectsOf(state: PlaybookState): Suspect[] {
-  const takenOut = state.edits.filter(
-    ({ rejection }) => rejection?.cause === "net_loss" || rejection?.cause === "redundant",
-  );
+  const takenOut = state.edits.filter(({ rejection }) => rejection && TAKEN_OUT.includes(rejection.cause));
   return [...liveEdits(state), ...takenOut].map((edit) => {
     const related = state.edits.filter((other) =>
       other.op === "remove" ? other.target === edit.id : edit.op === "replace" && edit.target === other.id,
     );
     return { edit, risks: related.flatMap(({ tasks }) => tasks) };
-  });
-}
-
-/** The pairs of the harm check, but for those that a rule's known effect on the task would explain. */
-function contrastsOf(state: PlaybookState, ids: readonly string[], views: readonly TaskView[]): Contrast[] {
-  const movers = new Map(views.map((view) => [view.task, view.movers]));
-  return state.pairs.flatMap((places) => {
-    const [first, second] = places.map((place) => state.episodes[place]);
-    if (first?.reward == null || second?.reward == null) return [];
-    const side = (id: string): number => Number(first.edits.includes(id)) - Number(second.edits.includes(id));
-    if (movers.get(first.task)?.some((id) => side(id) !== 0)) return [];
-    return { sides: ids.map(side), difference: first.reward - second.reward };
   });
 }
 
@@ -72,22 +62,25 @@ export function assess({ train, algorithm }: SearchSize, state: PlaybookState): 
     return Object.assign(view, { score: expectedScore(noise, tally(view.current)) });
   });
 
-  const reaches = suspects.map(({ edit, risks }) => {
-    const clues = (way: "up" | "down", own: readonly string[]): Clue[] =>
+  const live = suspects.filter(({ edit }) => !edit.rejection);
+  const reaches = live.map(({ edit, risks }) => {
+    const clues = (way: "up" | "down", own: readonly string[], kin: readonly string[]): Clue[] =>
       tasks.map(({ task, findings }) => {
         const { ratio, size } = findings.get(edit.id)?.[way] ?? { ratio: 1, size: 0 };
-        return { ratio, size, task, own: own.includes(task) };
+        return { ratio, size, task, tie: own.includes(task) ? "own" : kin.includes(task) ? "kin" : "other" };
       });
     return {
       edit,
       risks,
-      help: helpOf(clues("up", edit.tasks), edit.among, generality),
-      breakage: breakageOf(clues("down", risks)),
+      help: helpOf(clues("up", edit.tasks, edit.kin), edit, generality),
+      breakage: breakageOf(clues("down", risks, [])),
     };
   });
-  const ids = suspects.map(({ edit }) => edit.id);
-  const doubts = reaches.map(({ help }) => help.idle + help.narrow);
-  const elsewhere = sideEffects(doubts, contrastsOf(state, ids, tasks), noise.dispersion);
+  // A rule's known effect on a task would explain a pair of its trials.
+  const movers = new Map(tasks.map((view) => [view.task, view.movers]));
+  const pairs = state.pairs.filter(({ task, sides }) => !movers.get(task)?.some((id) => id in sides));
+  const doubts = new Map(reaches.map(({ edit, help }) => [edit.id, doubtOf(help)]));
+  const elsewhere = sideEffects(doubts, pairs, noise.dispersion);
   // The harm check plays tasks that pass, and only those have a score to lose.
   const exposed = mean(tasks.map(({ score }) => score));
   const worths = reaches.map((reach, index): Worth => {
@@ -98,7 +91,7 @@ export function assess({ train, algorithm }: SearchSize, state: PlaybookState): 
     const price = (algorithm.lengthPenalty * addedLength(state, edit)) / 1000;
     return { ...reach, effect, deviation: Math.sqrt(variance), net: effect - price };
   });
-  return { noise, generality, tasks, worths: worths.filter(({ edit }) => !edit.rejection) };
+  return { noise, generality, tasks, worths };
 }
 
 /** Rejects the rules whose worth is a standard deviation below nothing, and assesses the rest. */
@@ -110,6 +103,14 @@ export function reassess(size: SearchSize, state: PlaybookState): Assessment {
     edit.rejection = { cause: "net_loss", reason };
   }
   return losers.length > 0 ? assess(size, state) : known;
+}
+
+/** Takes out the rules that seem to help one task at most. Left in, they would hide failures and blur later tests. */
+export function setAside({ worths }: Assessment): void {
+  for (const { edit, help, net } of worths) {
+    if (net > 0 || doubtOf(help) < NARROW_ABOVE) continue;
+    edit.rejection = { cause: "narrow", reason: "it was not shown to help more than one task" };
+  }
 }
 
 /** Learns from the search itself how noisy the benchmark is, and how much to expect of the model's next edit. */

@@ -3,8 +3,8 @@
 import { compare, type Move, type Moves, type Noise, type Tally, tally } from "./pass-rates.js";
 import type { Edit, Episode } from "./state.js";
 
-/** The odds, before any episode, that a rule moves a task: one it was written for or blamed for, or any other. */
-const ODDS = { own: 1, up: 0.06, down: 0.015 };
+/** The odds, before any episode, that a rule moves a task: one it was written for or blamed for, their kin, or any other. */
+const ODDS = { own: 1, kin: 0.6, up: 0.06, down: 0.015 };
 const SURE_ENOUGH = 0.6;
 const PLAINLY_MOVED = 3;
 
@@ -58,12 +58,17 @@ export function attribute(
     const options = [];
     let [odds, weight] = [1, 1];
     for (const { edit, risks } of suspects) {
+      if (edit.rejection?.cause === "narrow" && !edit.tasks.includes(task)) continue;
       const had = tallies.get(edit.id) ?? { won: 0, trials: 0 };
       const live = !edit.rejection;
       // A rule that has yet to play a task may still fix it, if the task is still as it was.
       if (had.trials === all.trials || (had.trials === 0 && !(isCurrent && live))) continue;
       const moves = compare(noise, { won: all.won - had.won, trials: all.trials - had.trials }, had);
-      const upOdds = edit.tasks.includes(task) ? ODDS.own / edit.among : ODDS.up;
+      const upOdds = edit.tasks.includes(task)
+        ? ODDS.own / edit.among
+        : edit.kin.includes(task)
+          ? ODDS.kin
+          : ODDS.up;
       const downOdds = risks.includes(task) ? ODDS.own / 4 : ODDS.down;
       const own = upOdds * moves.up.ratio + downOdds * moves.down.ratio;
       options.push({ id: edit.id, live, had, moves, odds: upOdds + downOdds, weight: own });

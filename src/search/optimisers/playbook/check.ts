@@ -2,6 +2,7 @@
 import { sum } from "../../../core/mean.js";
 import { seedFor, shuffled } from "../../../core/seeded.js";
 import { type Assessment, assess, type Worth } from "./assess.js";
+import { doubtOf } from "./reach.js";
 import { type Edit, idsOf, liveEdits, rulesFrom } from "./state.js";
 import { playFresh, playPlaybook, type Round, type Wanted } from "./trials.js";
 
@@ -9,10 +10,14 @@ import { playFresh, playPlaybook, type Round, type Wanted } from "./trials.js";
 const DOUBT = { deviations: 1.5, closely: 0.006 };
 /** The tasks that are played under one draw of the rules. Each draw makes two candidates. */
 const TASKS_A_DRAW = 10;
-const SAMPLE = 5;
+/** How many tasks a new rule plays of its kin, and all new rules of those that pass. */
+const SAMPLE = { kin: 4, passing: 4 };
 
 /** By the chance that a rule changed a task: it is a suspect from the first to the last, if they add up to the second. */
 const TRACE = { least: 0.12, together: 0.5, sure: 0.85 };
+
+/** A new rule is taken to be general once the chance that it is not falls below this. */
+const GENERAL_BELOW = 0.3;
 
 export function inDoubt({ worths }: Assessment): Worth[] {
   const shown = idsOf(rulesFrom(worths.map(({ edit }) => edit)));
@@ -33,17 +38,22 @@ function passingTasks(round: Round, { tasks }: Assessment): Assessment["tasks"] 
   );
 }
 
-/** Tries those of `edits` that passed their first test on a few tasks that pass, and on any that they put at risk. */
-export async function survey(round: Round, edits: readonly Edit[]): Promise<void> {
+/** Tries those of `edits` that passed their first test on their kin, on a few tasks that pass, and on any at risk. */
+export async function survey(round: Round, edits: readonly Edit[], known: Assessment): Promise<void> {
   const { search, state } = round;
-  if (edits.every(({ rejection }) => rejection)) return;
-  const known = assess(search, state);
-  const atRisk = known.worths.flatMap(({ edit, risks }) => (edits.includes(edit) ? risks : []));
+  const admitted = edits.filter(({ rejection }) => !rejection);
+  if (admitted.length === 0) return;
+  // A replacement or a removal may undo what its rule did.
+  const atRisk = admitted.flatMap(
+    (edit) => state.edits.find(({ id }) => edit.op !== "add" && id === edit.target)?.tasks ?? [],
+  );
   await playPlaybook(round, [
-    ...atRisk.map((task) => ({ task })),
-    ...passingTasks(round, known).slice(0, SAMPLE),
+    ...[...admitted.flatMap(({ kin }) => kin.slice(0, SAMPLE.kin)), ...atRisk].map((task) => ({ task })),
+    ...passingTasks(round, known).slice(0, SAMPLE.passing),
   ]);
-  await traceChanges(round, assess(search, state), []);
+  const now = assess(search, state);
+  const unsure = now.worths.filter(({ edit, help }) => edits.includes(edit) && doubtOf(help) > GENERAL_BELOW);
+  await traceChanges(round, now, unsure);
 }
 
 /** Two trials of a task: one without `left`, and one without the rest of `varied`. */
@@ -89,13 +99,22 @@ export async function playPairs(round: Round, known: Assessment, count: number):
   const wanted = neutral.slice(0, pairs).flatMap(({ task }, index) => {
     const draw = Math.floor(index / TASKS_A_DRAW);
     const lot = (edit: Edit): boolean =>
-      seedFor("lot", search.algorithm.seed, state.pairs.length, draw, edit.id) % 2 === 0;
+      seedFor("lot", search.algorithm.seed, state.episodes.length, draw, edit.id) % 2 === 0;
     // All against none shows soonest whether the rules do harm together.
     return pairOf(round, task, varied, draw === 0 ? varied : varied.filter(lot));
   });
   const played = await playFresh(round, wanted);
-  const places = played.map((episode) =>
-    state.episodes.findLastIndex((one) => one.episode === episode.episode),
-  );
-  for (let at = 0; at + 1 < places.length; at += 2) state.pairs.push([places[at] ?? 0, places[at + 1] ?? 0]);
+  for (let at = 0; at < played.length; at += 2) {
+    const [first, second] = [played[at], played[at + 1]];
+    if (first?.reward == null || second?.reward == null) continue;
+    const side = (id: string): number => Number(first.edits.includes(id)) - Number(second.edits.includes(id));
+    const sides = [...first.edits, ...second.edits]
+      .map((id) => [id, side(id)])
+      .filter(([, one]) => one !== 0);
+    state.pairs.push({
+      task: first.task,
+      sides: Object.fromEntries(sides),
+      difference: first.reward - second.reward,
+    });
+  }
 }

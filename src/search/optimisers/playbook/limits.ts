@@ -7,7 +7,7 @@ export function searchLimit({ algorithm, train, trials }: SearchSize): number {
 
 /** The requests after which no more edits are asked for. By then the failures that are left seldom yield one. */
 export function requestLimit(size: SearchSize): number {
-  return 40 + searchLimit(size) / 60;
+  return 40 + searchLimit(size) / 100;
 }
 
 /** The most episodes of a round. Few come near it. */

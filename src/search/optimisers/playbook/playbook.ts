@@ -33,6 +33,7 @@ export const playbook: Optimiser<PlaybookState> = {
     pairs: [],
     attempts: [],
     needed: [],
+    recalled: false,
     noise: fitNoise([]),
     generality: GENERALITY.usual,
     chosen: [],

@@ -8,12 +8,13 @@ import type { Failure } from "./groups.js";
 import { diagnosisPrompt, editsPrompt, type Material, MOST_EDITS } from "./prompts.js";
 import { readEdits } from "./read-edits.js";
 import { type Change, type Edit, liveEdits, rulesFrom } from "./state.js";
+import { noRelief } from "./symptoms.js";
 import { baseParts, type Round } from "./trials.js";
 import { keyOf, objectionTo } from "./vet.js";
 
 const MOST_REJECTED_SHOWN = 12;
 
-/** Asks about each group side by side: for a diagnosis if it has a task not seen before, and then for edits. */
+/** Asks about each group side by side: for a diagnosis if most of its tasks are new, and then for edits. */
 async function askAbout({ search, state }: Round, groups: readonly Failure[][]) {
   const parts = baseParts(search, state);
   const question = async (
@@ -30,7 +31,9 @@ async function askAbout({ search, state }: Round, groups: readonly Failure[][]) 
     const seed = seedFor("diagnosis", search.algorithm.seed, search.round, groups.indexOf(group));
     return { request: { messages, seed }, quotes: group.map(({ episode }) => episode) };
   };
-  const unseen = groups.filter((group) => group.some(({ task }) => !state.attempts.includes(task)));
+  const unseen = groups.filter(
+    (group) => 2 * group.filter(({ task }) => !state.attempts.includes(task)).length > group.length,
+  );
   const diagnoses = await search.ask(unseen.length, (at) => question(unseen[at] ?? [], diagnosisPrompt));
   const askForEdits = (group: Failure[]): Promise<Question> => {
     const answer = diagnoses[unseen.indexOf(group)]?.answer;
@@ -66,7 +69,9 @@ export async function propose(round: Round, groups: readonly Failure[][]): Promi
       ...place,
       promptedBy,
       tasks,
+      kin: [],
       trials: { with: [], without: [] },
+      relief: noRelief(),
       triedAlone: false,
       rejection: null,
     };

@@ -4,12 +4,13 @@ import type { Assessment, Worth } from "./assess.js";
 import { compare, tally } from "./pass-rates.js";
 import { helpOf } from "./reach.js";
 import { type Episode, idsOf, liveEdits, rulesFrom } from "./state.js";
+import { noRelief } from "./symptoms.js";
 import { playFresh, type Round } from "./trials.js";
 
 const MOST_TASKS = 3;
 const STEPS = 4;
 /** By the chance that a rule does nothing for its tasks: it is needed below the first, and goes above the second. */
-const IDLE = { needed: 0.4, needless: 0.92 };
+const IDLE = { needed: 0.4, needless: 0.88 };
 
 /** The rules that have yet to be taken out on trial, each with the tasks that it most surely helped. */
 export function unproven({ state }: Round, { worths }: Assessment): { worth: Worth; tasks: string[] }[] {
@@ -33,9 +34,9 @@ export async function prune(round: Round, known: Assessment): Promise<void> {
         const current = known.tasks.find((view) => view.task === task)?.current ?? [];
         const withIt = tally(current.filter(({ edits }) => edits.includes(worth.edit.id)));
         const without = tally(played.filter((one) => one.task === task));
-        return { ...compare(known.noise, withIt, without).down, task, own: true };
+        return { ...compare(known.noise, withIt, without).down, task, tie: "own" as const };
       }),
-      1,
+      { among: 1, relief: noRelief() },
       known.generality,
     ).idle;
 

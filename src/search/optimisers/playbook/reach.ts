@@ -2,22 +2,37 @@
 // on one alone may be a rule that fits that conversation and no other.
 import { sum } from "../../../core/mean.js";
 import type { Move } from "./pass-rates.js";
+import type { Edit } from "./state.js";
+import { oddsFrom } from "./symptoms.js";
 
 /** The chance, before any episode, that an edit helps no task. */
 const IDLE = 0.6;
-/** A general rule helps each task by chance, and this is the chance for one that it was not written for. */
-const BREADTHS = [0.01, 0.07, 0.22];
+/**
+ * A general rule helps each task by chance. These are the kinds of it: by whether it helps most of its own tasks,
+ * and by the chance for their kin and for any other. In the last two, what failures look like says nothing.
+ */
+const GENERAL = [
+  { most: false, kin: 0.4, other: 0.01 },
+  { most: true, kin: 0.7, other: 0.01 },
+  { most: false, kin: 0.4, other: 0.08 },
+  { most: true, kin: 0.7, other: 0.08 },
+  { most: false, kin: 0.07, other: 0.07 },
+  { most: false, kin: 0.22, other: 0.22 },
+];
 const BREAKING = [
-  { prior: 0.92, own: 0.1, other: 0 },
-  { prior: 0.07, own: 0.5, other: 0.06 },
-  { prior: 0.01, own: 0.5, other: 0.3 },
+  { prior: 0.92, own: 0.1, kin: 0, other: 0 },
+  { prior: 0.07, own: 0.5, kin: 0.06, other: 0.06 },
+  { prior: 0.01, own: 0.5, kin: 0.3, other: 0.3 },
 ];
 
+/** A cause that was found in train is rarer among new customers than there, by about this much of a task. */
+const FIRST_TASK_DISCOUNT = 0.7;
 const NEGLIGIBLE = 0.02;
 
 export interface Clue extends Move {
   task: string;
-  own: boolean;
+  /** What the task is to the rule. */
+  tie: "own" | "kin" | "other";
 }
 
 export interface Reach {
@@ -41,11 +56,11 @@ interface Account {
   counts: boolean;
 }
 
-function byChance(clues: readonly Clue[], kind: { prior: number; own: number; other: number }): Account {
+function byChance(clues: readonly Clue[], kind: Record<Clue["tie"] | "prior", number>): Account {
   let log = Math.log(kind.prior);
   let product = 1;
-  const chances = clues.map(({ own, ratio }) => {
-    const chance = own ? kind.own : kind.other;
+  const chances = clues.map(({ tie, ratio }) => {
+    const chance = tie === "other" ? kind.other : kind[tie];
     const fit = 1 - chance + chance * ratio;
     product *= fit;
     // A logarithm is slow, so it is taken only as often as keeps the product in range.
@@ -81,7 +96,7 @@ function weigh(clues: readonly Clue[], accounts: readonly Account[]): Reach & { 
   const chances = new Map<string, number>();
   clues.forEach(({ task }, i) => {
     const chance = overall[i] ?? 0;
-    if (chance > NEGLIGIBLE || clues[i]?.own) chances.set(task, chance);
+    if (chance > NEGLIGIBLE || clues[i]?.tie === "own") chances.set(task, chance);
   });
   return { chances, total, variance: Math.max(0, square - total ** 2), shares };
 }
@@ -91,23 +106,33 @@ function weigh(clues: readonly Clue[], accounts: readonly Account[]): Reach & { 
  * customer, so `total` leaves it out. The rule was one of `among` for its tasks, and `generality` is
  * the share of helpful edits that are not of that kind.
  */
-export function helpOf(clues: readonly Clue[], among: number, generality: number): Help {
-  const owned = clues.filter((clue) => clue.own);
+export function helpOf(
+  clues: readonly Clue[],
+  { among, relief }: Pick<Edit, "among" | "relief">,
+  generality: number,
+): Help {
+  const owned = clues.filter(({ tie }) => tie === "own");
   const ratios = sum(owned.map(({ ratio }) => ratio));
-  const kinds = [1 / (among + 1), 0.9 / Math.sqrt(among)].flatMap((own) =>
-    BREADTHS.map((other) => ({ own, other })),
-  );
+  const prior = ((1 - IDLE) * generality * oddsFrom(relief)) / GENERAL.length;
   const { shares, ...reach } = weigh(clues, [
-    byChance(clues, { prior: IDLE, own: 0, other: 0 }),
+    byChance(clues, { prior: IDLE, own: 0, kin: 0, other: 0 }),
     {
       log: Math.log(((1 - IDLE) * (1 - generality) * ratios) / Math.max(1, owned.length)),
-      chances: clues.map((clue) => (clue.own ? clue.ratio / ratios : 0)),
+      chances: clues.map((clue) => (clue.tie === "own" ? clue.ratio / ratios : 0)),
       counts: false,
     },
-    ...kinds.map((kind) => byChance(clues, { ...kind, prior: ((1 - IDLE) * generality) / kinds.length })),
+    ...GENERAL.map(({ most, kin, other }) =>
+      byChance(clues, { prior, own: most ? 0.9 / Math.sqrt(among) : 0.75 / (among + 1), kin, other }),
+    ),
   ]);
-  return { ...reach, idle: shares[0] ?? 0, narrow: shares[1] ?? 0 };
+  const [idle = 0, narrow = 0] = shares;
+  const first = Math.max(0, ...owned.map(({ task, size }) => size * (reach.chances.get(task) ?? 0)));
+  const total = Math.max(0, reach.total - (1 - idle - narrow) * FIRST_TASK_DISCOUNT * first);
+  return { ...reach, total, idle, narrow };
 }
+
+/** The chance that a rule is not general. */
+export const doubtOf = ({ idle, narrow }: Help): number => idle + narrow;
 
 export function breakageOf(clues: readonly Clue[]): Reach {
   return weigh(

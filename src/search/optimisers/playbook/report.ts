@@ -34,7 +34,7 @@ export interface EditReport {
 
 export interface RuleReport extends EditReport {
   text: string;
-  /** The estimated change in the train score that it brings, from 0 to 1, and the standard deviation of that. */
+  /** The estimated change in the score that it brings, from 0 to 1, and the standard deviation of that. */
   effect: number;
   deviation: number;
   /** The train tasks that it more likely than not fixed, and broke. */

@@ -1,14 +1,17 @@
 // An edit's first test, on the tasks whose failures prompted it. It goes a trial at a time and stops as soon as it
 // can. Those tasks were picked for having failed, so an edit passes only by beating fresh trials of its parent.
+import { passed } from "../../../core/outcome.js";
 import type { Assessment } from "./assess.js";
 import { tally } from "./pass-rates.js";
+import { featuresOf } from "./similarity.js";
 import { type Standing, standings } from "./standing.js";
 import { type Edit, type Episode, idsOf, liveEdits, type Rejection } from "./state.js";
+import type { Symptoms } from "./symptoms.js";
 import { candidateWith, playFresh, type Round } from "./trials.js";
 import { isTooLong } from "./vet.js";
 
 /** By the chance that an edit helps. Its test goes on between `hopeless` and `sure`, and must end above `likely`. */
-const CHANCE = { hopeless: 0.2, likely: 0.6, sure: 0.85 };
+const CHANCE = { hopeless: 0.2, likely: 0.6, sure: 0.8 };
 const STEPS = 9;
 
 /** A task to play with some of the edits. With none, it is a trial of the parent. */
@@ -52,7 +55,12 @@ function objection({ chance, beatsParent }: Standing, had: Episode[], lacked: Ep
  * Tests edits side by side on top of the playbook, and rejects those that do not help. Most do not, so a task's
  * first trial has all of its edits at once, unless they are to be tried `apart`.
  */
-export async function screen(round: Round, edits: Edit[], known: Assessment, apart = false): Promise<void> {
+export async function screen(
+  round: Round,
+  edits: Edit[],
+  known: Assessment,
+  { apart = false, symptoms }: { apart?: boolean; symptoms?: Symptoms },
+): Promise<Standing[]> {
   const { search, state } = round;
   const parent = liveEdits(state).filter((edit) => !edits.includes(edit));
   const trials: Episode[] = [];
@@ -70,10 +78,22 @@ export async function screen(round: Round, edits: Edit[], known: Assessment, apa
     });
     const played = await playFresh(round, wanted);
     trials.push(...played.map((episode, at) => ({ ...episode, edits: idsOf(tries[at]?.tried ?? []) })));
+    for (const [at, { task, episode, reward }] of played.entries()) {
+      const shows = symptoms?.get(task);
+      if (!shows || reward === null || passed(reward)) continue;
+      const outcome = shows(featuresOf(await search.evidence(episode))) ? "stayed" : "gone";
+      const tried = tries[at]?.tried ?? [];
+      for (const { relief } of tried) relief[outcome]++;
+      // A symptom that goes away under the parent too was chance.
+      if (tried.length === 0 && outcome === "gone") {
+        for (const { tasks, relief } of edits) if (tasks.includes(task)) relief.chance++;
+      }
+    }
     tries = nextTries(standings(edits, trials, known), trials);
   }
 
-  for (const standing of standings(edits, trials, known)) {
+  const final = standings(edits, trials, known);
+  for (const standing of final) {
     const { edit } = standing;
     const had = trials.filter((one) => one.edits.includes(edit.id));
     const lacked = trials.filter((one) => one.edits.length === 0 && edit.tasks.includes(one.task));
@@ -88,4 +108,5 @@ export async function screen(round: Round, edits: Edit[], known: Assessment, apa
       reason: "beside the others it would pass algorithm.max_instruction_chars",
     };
   }
+  return final;
 }

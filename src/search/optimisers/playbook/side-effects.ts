@@ -2,27 +2,32 @@
 // from pairs of trials whose rules were drawn by lot: a Bayesian linear regression, in which each pair counts for
 // every rule that differs in it.
 import { sum } from "../../../core/mean.js";
+import type { Pair } from "./state.js";
 
 /** Before any pair, the effect of a rule that is sure to be general, and of one that is sure not to be. */
 const GENERAL = { mean: -0.002, deviation: 0.018 };
-const NARROW = { mean: -0.015, deviation: 0.03 };
+const NARROW = { mean: -0.028, deviation: 0.03 };
 /** One model wrote all the narrow rules, so they tend to be harmless or harmful together. */
-const SHARED_DEVIATION = 0.012;
+const SHARED_DEVIATION = 0.02;
 /** The variance of a pair's difference before any is seen, which counts as this many pairs. */
 const USUAL = { variance: 0.2, pairs: 8 };
 
-export interface Contrast {
-  /** For each rule: 1 if only the first trial had it, -1 if only the second, and otherwise 0. */
-  sides: number[];
-  difference: number;
-}
-
-/** `doubts` has each rule's chance of not being general. */
+/** The estimate for each of `live`, which has each rule's chance of not being general. */
 export function sideEffects(
-  doubts: readonly number[],
-  contrasts: readonly Contrast[],
+  live: ReadonlyMap<string, number>,
+  contrasts: readonly Pair[],
   dispersion: number,
 ): { mean: number; variance: number }[] {
+  // Pairs with the same sides are one observation of their mean.
+  const designs = new Map<string, Pair[]>();
+  for (const one of contrasts) {
+    const key = JSON.stringify(one.sides);
+    designs.set(key, [...(designs.get(key) ?? []), one]);
+  }
+  // A rule that was taken out still explains the pairs in which it differed.
+  const varied = [...designs.values()].flatMap(([first]) => Object.keys(first?.sides ?? {}));
+  const ids = [...new Set([...live.keys(), ...varied])];
+  const doubts = ids.map((id) => live.get(id) ?? 1);
   const between = (general: number, narrow: number, doubt: number) => general + doubt * (narrow - general);
   let means = doubts.map((doubt) => between(GENERAL.mean, NARROW.mean, doubt));
   let covariance = doubts.map((a, i) =>
@@ -34,12 +39,10 @@ export function sideEffects(
   );
   const squares = sum(contrasts.map(({ difference }) => difference ** 2));
   const noise = (squares + USUAL.variance * dispersion * USUAL.pairs) / (contrasts.length + USUAL.pairs);
-  // Pairs with the same sides are one observation of their mean.
-  const designs = new Map<string, Contrast[]>();
-  for (const one of contrasts)
-    designs.set(String(one.sides), [...(designs.get(String(one.sides)) ?? []), one]);
   for (const pairs of designs.values()) {
-    const along = (row: readonly number[]): number => sum(row.map((x, i) => x * (pairs[0]?.sides[i] ?? 0)));
+    const sides = ids.map((id) => pairs[0]?.sides[id] ?? 0);
+    const along = (row: readonly number[]): number =>
+      row.reduce((total, x, i) => total + x * (sides[i] ?? 0), 0);
     const pull = covariance.map(along);
     const spread = along(pull) + noise / pairs.length;
     const surprise = sum(pairs.map(({ difference }) => difference)) / pairs.length - along(means);

@@ -6,6 +6,8 @@ import { words } from "../quotes.js";
 
 const WEIGHTS = { kinds: 1, reasons: 2, tools: 0.5, agent: 0.7, customer: 0.5 };
 
+const LEAST_CLOSE = 0.25;
+
 export type Features = Record<keyof typeof WEIGHTS, Set<string>>;
 type Vector = Map<string, number>;
 
@@ -36,23 +38,24 @@ function countEach(sets: readonly Set<string>[]): Map<string, number> {
 /** A feature counts for nothing if every failure has it, or if successes have it as often. */
 function vectors(failures: readonly Set<string>[], successes: readonly Set<string>[]): Vector[] {
   const [failed, passed] = [countEach(failures), countEach(successes)];
-  const weight = (name: string): number => {
+  const rarity = (name: string): number => {
     const count = failed.get(name) ?? 1;
-    const share = count / failures.length;
-    const particular = Math.max(0, 1 - (passed.get(name) ?? 0) / Math.max(1, successes.length) / share);
-    return Math.sqrt(-Math.log(share)) * particular * (count > 1 ? 1 : 0.6);
+    return Math.sqrt(Math.log(failures.length / count)) * (count > 1 ? 1 : 0.6);
+  };
+  const particular = (name: string): number => {
+    const share = (failed.get(name) ?? 1) / failures.length;
+    return Math.max(0, 1 - (passed.get(name) ?? 0) / Math.max(1, successes.length) / share);
   };
   return failures.map((own) => {
-    const weighted = [...own].map((name) => [name, weight(name)] as const).filter(([, x]) => x > 0);
-    const length = Math.sqrt(sum(weighted.map(([, x]) => x ** 2)));
+    const telling = [...own].filter((name) => rarity(name) * particular(name) > 0);
+    const length = Math.sqrt(sum(telling.map((name) => rarity(name) ** 2)));
     // A feature of one failure alone makes it less like the others, and matches none.
-    return new Map(
-      weighted.filter(([name]) => failed.get(name) !== 1).map(([name, x]) => [name, x / length]),
-    );
+    const shared = telling.filter((name) => failed.get(name) !== 1);
+    return new Map(shared.map((name) => [name, (rarity(name) * particular(name)) / length]));
   });
 }
 
-/** From 0 to 1, for any two of `failures` by their places. Aspects that match no two are left out. */
+/** From 0 to 1, for any two of `failures` by their places. At 1 they are as alike as the closer matches among them. */
 export function similarity(
   failures: readonly Features[],
   successes: readonly Features[],
@@ -75,5 +78,10 @@ export function similarity(
       }
     }
   }
-  return (a, b) => (table[a * failures.length + b] ?? 0) / (whole || 1);
+  const cosine = (a: number, b: number): number => (table[a * failures.length + b] ?? 0) / (whole || 1);
+  const closest = failures.map((_, a) =>
+    Math.max(0, ...failures.map((_, b) => (a === b ? 0 : cosine(a, b)))),
+  );
+  const close = closest.sort((a, b) => b - a)[Math.floor(closest.length / 4)] ?? 0;
+  return (a, b) => Math.min(1, cosine(a, b) / Math.max(LEAST_CLOSE, close));
 }

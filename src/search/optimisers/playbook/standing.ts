@@ -34,9 +34,9 @@ export function standings(edits: readonly Edit[], trials: readonly Episode[], kn
   return edits.map((edit) => {
     const clues = views.flatMap(({ task, findings }) => {
       const up = findings.get(edit.id)?.up;
-      return up ? { ...up, task, own: true } : [];
+      return up ? { ...up, task, tie: "own" as const } : [];
     });
-    const { idle, chances } = helpOf(clues, edit.among, known.generality);
+    const { idle, chances } = helpOf(clues, edit, known.generality);
     const least = Math.min(WORTH_A_TRIAL, Math.max(...chances.values()));
     const promising = edit.tasks.filter((task) => (chances.get(task) ?? 0) >= least);
     // A task that lacks a scored trial on either side has a lead of NaN, and does not count.

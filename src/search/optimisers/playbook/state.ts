@@ -1,5 +1,6 @@
 import type { Played, StopReason } from "../../../core/optimiser.js";
 import type { Noise } from "./pass-rates.js";
+import type { Relief } from "./symptoms.js";
 
 /** A train episode, with the edits that its candidate had. */
 export interface Episode extends Played {
@@ -12,7 +13,7 @@ export type Change =
   | { op: "remove"; target: string };
 
 export interface Rejection {
-  cause: "invalid" | "repeat" | "no_help" | "net_loss" | "redundant" | "untested";
+  cause: "invalid" | "repeat" | "no_help" | "narrow" | "net_loss" | "redundant" | "untested";
   reason: string;
 }
 
@@ -27,11 +28,23 @@ export type Edit = Change & {
   /** The failed episodes that the request showed, and their tasks. */
   promptedBy: string[];
   tasks: string[];
+  /** Other tasks that failed like those that it helped. A general rule helps them too, and a narrow one does not. */
+  kin: string[];
   /** The episodes of its first test, with it and without it. */
   trials: { with: string[]; without: string[] };
+  relief: Relief;
   triedAlone: boolean;
   rejection: Rejection | null;
 };
+
+/** Two scored trials of a task in the harm check, whose rules were drawn by lot. */
+export interface Pair {
+  task: string;
+  /** By id, 1 for each rule that only the first had, and -1 for each that only the second had. */
+  sides: Record<string, number>;
+  /** The first's reward less the second's. */
+  difference: number;
+}
 
 export interface PlaybookState {
   /** The candidate that the rules follow: the baseline, or the best of an earlier run. */
@@ -40,12 +53,13 @@ export interface PlaybookState {
   leaders: { candidate: string; gain: number; episodes: number }[];
   edits: Edit[];
   episodes: Episode[];
-  /** The harm check: places in `episodes` of two trials of a task, whose rules were drawn by lot. */
-  pairs: [number, number][];
+  pairs: Pair[];
   /** A task is listed once for each answered request that showed its failure. */
   attempts: string[];
   /** The rules that were last found to be needed beside all the others. */
   needed: string[];
+  /** Whether the rules that were set aside as narrow have had their second chance. */
+  recalled: boolean;
   /** What the rounds so far have shown of the benchmark, and the share of helpful edits that help several tasks. */
   noise: Noise;
   generality: number;

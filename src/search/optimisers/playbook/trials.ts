@@ -61,16 +61,20 @@ export async function playFresh(round: Round, wanted: readonly Wanted[]): Promis
   for (const { task, trial } of state.episodes) if (trial >= (next.get(task) ?? 0)) next.set(task, trial + 1);
   const affordable = wanted.slice(0, round.left);
   round.left -= affordable.length;
+  const playbooks = [...new Set(affordable.map(({ edits }) => edits))];
+  const made = new Map(
+    playbooks.map((edits) => [edits, { id: candidateWith(round, edits), had: inForce(state, edits) }]),
+  );
   const played = await search.play(
     affordable.map(({ edits, task }) => ({
-      candidate: candidateWith(round, edits),
+      candidate: made.get(edits)?.id ?? state.base,
       task,
       trial: next.get(task) ?? 0,
     })),
   );
   const episodes = played.map((one, index) => ({
     ...one,
-    edits: inForce(state, wanted[index]?.edits ?? []),
+    edits: made.get(affordable[index]?.edits ?? [])?.had ?? [],
   }));
   state.episodes.push(...new Map(episodes.map((one) => [one.episode, one])).values());
   return episodes;

@@ -35,16 +35,19 @@ function faultOf(round: Round, parent: readonly Edit[], edit: Edit): string | un
   return undefined;
 }
 
-/** A few trials can miss a good edit. So one that did not help may try once more, if other tasks prompt it. */
+const MOST_TRIES = 3;
+
+/** A few trials can miss a good edit. So one that showed little or no help may try again, if a new task prompts it. */
 function repeatOf({ state }: Round, edit: Edit): Edit | undefined {
+  const key = keyOf(edit);
   const earlier = state.edits.filter(
     (other) =>
-      keyOf(other) === keyOf(edit) &&
-      !["invalid", "repeat", "untested"].includes(other.rejection?.cause ?? ""),
+      !["invalid", "repeat", "untested"].includes(other.rejection?.cause ?? "") && keyOf(other) === key,
   );
-  const [first, second] = earlier;
-  const fresh = edit.tasks.filter((task) => !first?.tasks.includes(task));
-  const mayRetry = !second && first?.rejection?.cause === "no_help" && 2 * fresh.length > edit.tasks.length;
+  const mayRetry =
+    earlier.length < MOST_TRIES &&
+    earlier.every(({ rejection }) => rejection?.cause === "no_help" || rejection?.cause === "narrow") &&
+    edit.tasks.some((task) => !earlier.some(({ tasks }) => tasks.includes(task)));
   return mayRetry ? undefined : earlier.at(-1);
 }
 
