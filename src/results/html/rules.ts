@@ -20,6 +20,7 @@ const CAUSES: Record<string, string> = {
   invalid: "not allowed",
   repeat: "a repeat",
   no_help: "did not help",
+  narrow: "helped one task at most",
   untested: "not tested",
   net_loss: "not worth it",
   redundant: "not needed",
