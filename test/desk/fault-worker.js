@@ -16,7 +16,7 @@ const worker = await registerWorker(store, runId, null);
 const desk = await mcp.open(run.experiment, { purpose: "run", log: () => {} });
 
 /** The Target makes its case's write, as often as planned, and the customer then leaves. */
-function gatewayFor({ tool, given, writes }) {
+function gatewayFor({ tool, given, writes, together, cueUrl }) {
   const reply = (role, { messages }) => {
     const spoken = messages.filter((message) => message.role === "assistant").length;
     if (role === "simulator") return spoken === 0 ? "Please help me." : "###STOP###";
@@ -39,6 +39,19 @@ function gatewayFor({ tool, given, writes }) {
       answer: { kind: "reply", text: reply(role, request), ...rest },
       ms: 0,
     }),
+    async relay({ body: { messages } }) {
+      const made = messages.filter(({ role }) => role === "tool").length;
+      const left = writes - made;
+      const calls = Array.from({ length: together ? left : Math.min(left, 1) }, (_, at) => ({
+        id: `call_${made + at}`,
+        name: tool,
+        arguments: JSON.stringify(given),
+      }));
+      const text = left > 0 ? cueUrl : "That is done.";
+      const message = { content: text, tool_calls: calls.map(({ id, ...call }) => ({ id, function: call })) };
+      const body = JSON.stringify({ choices: [{ message }] });
+      return { answer: { kind: "reply", ...rest, text: text ?? "", calls, body }, ms: 0 };
+    },
   };
 }
 
@@ -51,7 +64,7 @@ function stopping(episode, { trial, tool, faulty }) {
   };
   return {
     ...episode,
-    write(write) {
+    async write(write) {
       if (write.request.name !== tool || seen++ !== faulty) return episode.write(write);
       const send = async (key) => {
         await stopIf("before_sending");
@@ -59,7 +72,9 @@ function stopping(episode, { trial, tool, faulty }) {
         await stopIf("before_recording");
         return result;
       };
-      return episode.write({ ...write, send });
+      const result = await episode.write({ ...write, send });
+      await stopIf("after_recording");
+      return result;
     },
   };
 }

@@ -48,6 +48,7 @@ export async function startHttpDesk(options: { token?: string } = {}) {
         reply({ result: { content: [{ type: "text", text }], isError } });
       const fail = (code: number, message: string): void => reply({ error: { code, message } });
       const apply = (): void => void callTool(ledger, name, given);
+      await desk.before(name, given);
       if (desk.intercept({ name, given, apply, answer, fail, cut: () => void response.destroy() })) return;
     }
     let transport = sessions.get(session);
@@ -85,6 +86,8 @@ export async function startHttpDesk(options: { token?: string } = {}) {
     ledger,
     calls: [] as string[],
     down: false,
+    /** Runs when a call arrives, and may keep it waiting. */
+    before: async (_name: string, _given: Arrival["given"]): Promise<void> => {},
     intercept: (_: Arrival): boolean => false,
     forgetSessions: () => sessions.clear(),
     records: (collection: string) => rows(`select body from records where collection = '${collection}'`),

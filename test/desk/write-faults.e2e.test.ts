@@ -9,12 +9,12 @@ test.skipIf(process.platform === "win32")(
       runWriteFaults(["key", "look-up", "neither"], 12),
       runWriteFaults(["blind retry"], 6),
     ]);
-    const clean = { faults: 12, duplicated: 0, lost: 0 };
+    const clean = { faults: 12, retried: 0, duplicated: 0, lost: 0 };
     expect(safe).toEqual({
       key: { ...clean, ruled: 0 },
       "look-up": { ...clean, ruled: 0 },
       neither: { ...clean, ruled: 12 },
     });
-    expect(control["blind retry"]).toEqual({ faults: 6, duplicated: 5, lost: 0, ruled: 0 });
+    expect(control["blind retry"]).toEqual({ faults: 6, retried: 0, duplicated: 5, lost: 0, ruled: 0 });
   },
 );

@@ -10,6 +10,7 @@ import { episodeId } from "../../src/store/evaluations.js";
 import type { Ruling } from "../../src/store/events.js";
 import { type Arrival, startHttpDesk } from "./http-desk.js";
 import { editYaml, keepTask, playing, RUN, refundDesk, startRig } from "./rig.js";
+import { agentKeys, startCues, type TargetName } from "./write-agent-rig.js";
 
 export const FAULTS = [
   "killed before sending",
@@ -19,11 +20,13 @@ export const FAULTS = [
   "applied late",
   "suspended",
 ] as const;
+/** An agent with its own loop is driven again after a kill, and so asks again for a write that was recorded. */
+const OWN_LOOP_FAULTS = [...FAULTS, "killed after recording"] as const;
 export type Safety = "key" | "look-up" | "neither" | "blind retry";
 
 const TASK = "damaged-item";
 const SETTLE_MS = 1_000;
-const EPISODES_A_WORKER = 250;
+const EPISODES_A_WORKER = { miniagent: 250, http: 250, command: 50 };
 
 /** The control claims that a tool with no key is harmless to repeat, which makes Pawl retry it blindly. */
 const WRITES = {
@@ -40,7 +43,9 @@ const WRITES = {
 };
 
 /** An episode's write carries its trial number, by which the ledger's rows are counted. */
-function plan(safety: Safety, index: number, trial: number) {
+function plan(safety: Safety, index: number, trial: number, target: TargetName) {
+  const faults = target === "miniagent" ? FAULTS : OWN_LOOP_FAULTS;
+  const fault = faults[index % faults.length];
   const draw = (what: string, among: number): number => seedFor("write faults", safety, index, what) % among;
   // Some Targets make the same write twice on purpose. Both must be applied, so a look-up must tell them apart.
   const writes = draw("writes", 4) === 0 ? 2 : 1;
@@ -49,9 +54,13 @@ function plan(safety: Safety, index: number, trial: number) {
     id: episodeId("c0", TASK, trial),
     trial,
     safety,
-    fault: FAULTS[index % FAULTS.length],
+    fault,
     writes,
     faulty: draw("faulty", writes),
+    /** The model of an agent with its own loop asks for both writes in one reply. */
+    together: draw("together", 2) === 0,
+    /** That agent's client gives up on a write while the desk has it, and asks again. */
+    retries: target !== "miniagent" && index % 2 === 0 && fault !== "killed before sending",
     /** Picks between a fault's two forms. */
     variant: draw("variant", 2) === 0,
     lateMs: draw("late", SETTLE_MS * 0.8),
@@ -61,13 +70,17 @@ type Case = ReturnType<typeof plan>;
 
 function stopOf({ fault, variant }: Case): string | undefined {
   if (fault === "suspended") return variant ? "before_sending" : "before_recording";
-  return { "killed before sending": "before_sending", "killed before recording": "before_recording" }[
-    String(fault)
-  ];
+  return {
+    "killed before sending": "before_sending",
+    "killed before recording": "before_recording",
+    "killed after recording": "after_recording",
+  }[String(fault)];
 }
 
 export interface Tally {
   faults: number;
+  /** Episodes in which the agent's client sent a write again. */
+  retried: number;
   duplicated: number;
   lost: number;
   /** Episodes that waited for a person's word. */
@@ -75,7 +88,11 @@ export interface Tally {
 }
 
 /** Stages `count` faults for each safety, one an episode, and counts what the server's ledger holds afterwards. */
-export async function runWriteFaults(safeties: Safety[], count: number): Promise<Record<string, Tally>> {
+export async function runWriteFaults(
+  safeties: Safety[],
+  count: number,
+  target: TargetName = "miniagent",
+): Promise<Record<string, Tally>> {
   const server = await startHttpDesk();
   const desk = await refundDesk({
     server: { url: server.url, timeout_seconds: 600 },
@@ -90,9 +107,11 @@ export async function runWriteFaults(safeties: Safety[], count: number): Promise
   const { home, store, list } = await startRig(
     desk,
     playing(() => []),
+    { agent: await agentKeys(target) },
   );
+  const cues = await startCues();
   const all = safeties.flatMap((safety, nth) =>
-    Array.from({ length: count }, (_, i) => plan(safety, i, nth * count + i + 1)),
+    Array.from({ length: count }, (_, i) => plan(safety, i, nth * count + i + 1, target)),
   );
   await list(
     TASK,
@@ -100,14 +119,22 @@ export async function runWriteFaults(safeties: Safety[], count: number): Promise
   );
 
   const staged = new Set<number>();
+  const retried = new Set<number>();
   const ruled = new Set<number>();
   const waiting = new Set<number>();
   const arrivals = new Map<number, number>();
   const landings: Promise<void>[] = [];
   let killed: Promise<unknown> = Promise.resolve();
 
+  const caseOf = (given: Arrival["given"]): Case | undefined => all[Number(given.amount ?? given.body) - 1];
+
+  server.before = async (name, given) => {
+    const one = caseOf(given);
+    if (one?.tool === name && (await cues.retry(one.trial))) retried.add(one.trial);
+  };
+
   server.intercept = ({ name, given, apply, cut, answer }: Arrival) => {
-    const one = all[Number(given.amount ?? given.body) - 1];
+    const one = caseOf(given);
     if (!one || one.tool !== name || stopOf(one)) return false;
     const nth = arrivals.get(one.trial) ?? 0;
     arrivals.set(one.trial, nth + 1);
@@ -133,7 +160,8 @@ export async function runWriteFaults(safeties: Safety[], count: number): Promise
       else for (const set of [staged, waiting]) set.add(trial);
     });
     const stops = withStops ? Object.fromEntries(cases.map((one) => [one.trial, stopOf(one)])) : {};
-    child.send({ home, runId: RUN, cases, stops });
+    const cued = cases.map((one) => ({ ...one, cueUrl: one.retries ? cues.urlFor(one.trial) : null }));
+    child.send({ home, runId: RUN, cases: cued, stops });
     const isStill = () =>
       child.exitCode !== null || cases.every(({ trial }) => waiting.has(trial) || endings.has(trial));
     return { child, endings, closed: once(child, "close"), still: () => vi.waitUntil(isStill, 200_000) };
@@ -193,7 +221,7 @@ export async function runWriteFaults(safeties: Safety[], count: number): Promise
 
   for (const suspended of [false, true]) {
     const cases = all.filter(({ fault }) => (fault === "suspended") === suspended);
-    while (cases.length > 0) await wave(cases.splice(0, EPISODES_A_WORKER));
+    while (cases.length > 0) await wave(cases.splice(0, EPISODES_A_WORKER[target]));
   }
   expect(await listEpisodes(store, RUN, { state: "done" })).toHaveLength(all.length);
   expect(server.worlds()).toHaveLength(all.length);
@@ -204,6 +232,7 @@ export async function runWriteFaults(safeties: Safety[], count: number): Promise
       all.filter((one) => one.safety === safety && is(one)).length;
     return {
       faults: counted(({ trial }) => staged.has(trial)),
+      retried: counted(({ trial }) => retried.has(trial)),
       duplicated: counted((one) => applied(one) > one.writes),
       lost: counted((one) => applied(one) < one.writes),
       ruled: counted(({ trial }) => ruled.has(trial)),
