@@ -25,7 +25,7 @@ describe.skipIf(process.platform !== "linux")(`the fault suite, with seed ${SEED
   const tally = new Tally();
   let undisturbed: Undisturbed;
   beforeAll(async () => {
-    undisturbed = await runUndisturbed();
+    if (runs.some(({ variant }) => !variant)) undisturbed = await runUndisturbed();
   });
   afterAll(() => void process.stdout.write(`\n${tally.text()}\n\n`));
 

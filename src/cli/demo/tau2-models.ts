@@ -57,12 +57,13 @@ function optimiser(cases: Cases, request: ChatRequest): string {
 }
 
 function target(task: Task, request: ChatRequest, learns: boolean): ScriptedReply {
-  // Null for `tau2 run`'s agent, whose prompt is laid out differently.
+  // Null for `tau2 run`'s agent or an outside one, whose prompt is laid out differently.
   const view = readTargetRequest(request);
   const spoken = view
     ? view.turns.filter((turn) => turn.from === "agent")
     : request.messages.filter((message) => message.role === "assistant");
-  const slip = learns ? slipOf(view?.instruction ?? "", task.id, request.seed) : null;
+  const instruction = view?.instruction ?? request.messages[0]?.content ?? "";
+  const slip = learns ? slipOf(instruction, task.id, request.seed) : null;
   if (slip === "gives_up") return { content: CANNOT };
   // Its first turn was the greeting.
   const step = stepsOf(task, slip)[spoken.length - 1];
