@@ -1,3 +1,4 @@
+import type { Finals } from "../../../core/optimiser.js";
 import type { Means } from "../../../core/outcome.js";
 
 export interface ScoreTable {
@@ -12,12 +13,6 @@ export interface ScoreTable {
 export interface Stage {
   candidates: string[];
   tasks: string[];
-}
-
-/** The candidates that are measured again before the freeze, on dev or on fresh train trials. */
-export interface Finals {
-  candidates: string[];
-  trials: number;
 }
 
 export interface SelectionSize {
