@@ -1,4 +1,5 @@
 // Pawl's gateway against LiteLLM's proxy, which translates each API for the strict scripted endpoints behind it.
+import { randomBytes } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { respond } from "../../src/cli/demo/endpoint.js";
 import { withOwnReasoning } from "../../src/episode/pass-back.js";
@@ -7,11 +8,13 @@ import { startProvider } from "../models/providers/server.mjs";
 import { gatewayFor, inTurn, model } from "../models/rig.js";
 import { type Server, startLiteLlm } from "./servers.js";
 
+const KEY = `sk-${randomBytes(32).toString("hex")}`;
 const MODELS = {
   chat: "deepseek/deepseek-reasoner",
   responses: "openai/responses/gpt-5.4",
   anthropic: "anthropic/claude-sonnet-4-6",
 };
+const UNSTORED = { store: false, include: ["reasoning.encrypted_content"] };
 const ONE_CALL = { thought: CALLING.thought, toolCalls: [{ name: "orders_find", arguments: '{"id":7}' }] };
 // Anthropic's models take no seed, and LiteLLM's refusal of one has a test of its own.
 const UNSEEDED = { ...OPENING, seed: undefined };
@@ -25,9 +28,9 @@ beforeAll(async () => {
   for (const [api, name] of Object.entries(MODELS)) {
     behind[api] = await startProvider(PROVIDERS[api](), (request) => script(request));
     const api_base = api === "anthropic" ? new URL(behind[api].url).origin : behind[api].url;
-    models[api] = { model: name, api_base, api_key: "none" };
+    models[api] = { model: name, api_base, api_key: "none", ...(api === "responses" && UNSTORED) };
   }
-  proxy = await startLiteLlm(models);
+  proxy = await startLiteLlm(models, KEY);
 }, 30 * 60_000);
 
 afterAll(async () => {
@@ -39,7 +42,7 @@ describe.each(EVERY_FORM)("%s, stream: %s", (api, stream) => {
   function gateway(name: string, ...replies: object[]) {
     script = inTurn(...replies);
     const target = model(proxy.url, { ...(api !== "chat" && { api }), model: name, stream });
-    return gatewayFor({ models: { target }, outageSeconds: 20 });
+    return gatewayFor({ models: { target }, keys: { target: KEY }, outageSeconds: 120 });
   }
 
   // Each API in front of itself, and Chat Completions, the default, in front of the others.
@@ -61,12 +64,13 @@ describe.each(EVERY_FORM)("%s, stream: %s", (api, stream) => {
   );
 
   test("a stream that breaks behind the proxy, or a 500, is sent again", async () => {
-    const broken = stream
-      ? {
-          content: "Your order was never",
-          editStream: (events) => events.slice(0, api === "anthropic" ? 4 : 2),
-        }
-      : respond(500, { error: { type: "api_error", message: "Oops" } });
+    // If a chat stream is closed in good order, LiteLLM makes up an end for it, and no client can tell.
+    const cut = {
+      content: "Your order was never",
+      editStream: (events) => events.slice(0, 4),
+      hangUp: api === "chat",
+    };
+    const broken = stream ? cut : respond(500, { error: { type: "api_error", message: "Oops" } });
     const { call, told } = gateway(api, broken, HI);
     expect(await call()).toMatchObject({ text: "Hi" });
     expect(told.retries).toHaveLength(1);

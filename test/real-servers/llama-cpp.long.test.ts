@@ -61,16 +61,17 @@ describe.each(EVERY_FORM)("%s, stream: %s", (api, stream) => {
     const asks = [calling.ask, brief.ask];
     const remembering = withOwnReasoning((role, request) => asks.shift()(role, request));
     const first = await remembering("target", ASKING);
+    // A stream's pieces leave out what the template wrote. Only Responses ends with the whole reply.
+    const reasoning = stream && api !== "responses" ? null : "Look it up.";
     expect(first).toMatchObject({
       text: "",
-      // A stream leaves out what the template wrote.
-      reasoning: stream ? null : "Look it up.",
-      calls: [{ name: "orders.find", arguments: expect.stringMatching(/^\{"id": ?7\s*\}$/) }],
+      reasoning,
+      calls: [{ name: "orders.find", arguments: expect.stringMatching(/^\{\s*"id":\s*7\s*\}$/) }],
     });
     const next = following(ASKING, first);
     const withReasoning = await remembering("target", next);
     const without = await brief.call("target", next);
-    expect(withReasoning.tokens.prompt > without.tokens.prompt).toBe(!stream);
+    expect(withReasoning.tokens.prompt > without.tokens.prompt).toBe(reasoning !== null);
   });
 
   test("a call that the server cannot parse is the model's fault, and no outage", async () => {

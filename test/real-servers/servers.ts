@@ -83,7 +83,7 @@ export async function startOllama(name: string): Promise<Server> {
 }
 
 /** LiteLLM's proxy, with these `litellm_params` for each name of a model. */
-export async function startLiteLlm(models: Record<string, object>): Promise<Server> {
+export async function startLiteLlm(models: Record<string, object>, key: string): Promise<Server> {
   const python = await pythonWith("litellm", ["litellm[proxy]==1.108.22"]);
   const folder = scratch();
   const config = {
@@ -91,6 +91,7 @@ export async function startLiteLlm(models: Record<string, object>): Promise<Serv
       model_name,
       litellm_params,
     })),
+    general_settings: { master_key: key },
     // Each fault then reaches Pawl.
     router_settings: { num_retries: 0, disable_cooldowns: true },
   };

@@ -39,7 +39,7 @@ function check(body, headers) {
   demandOnly(body, KEYS.split(" "));
   demand(Number.isInteger(body.max_tokens), "max_tokens: Field required");
   for (const tool of body.tools ?? []) {
-    demandOnly(tool, ["name", "description", "input_schema", "cache_control"]);
+    demandOnly(tool, ["type", "name", "description", "input_schema", "cache_control"]);
     demand(/^[\w-]{1,128}$/.test(tool.name) && tool.input_schema.type === "object", "tools: invalid tool");
   }
   demand(body.messages.at(-1)?.role === "user", "This model does not support assistant message prefill.");
@@ -59,9 +59,10 @@ function check(body, headers) {
       calls.every(({ name, input }) => /^[\w-]+$/.test(name) && typeof input === "object"),
       "tool_use: invalid block",
     );
-    for (const { thinking, signature } of ofType(content, "thinking")) {
+    for (const block of ofType(content, "thinking")) {
+      demandOnly(block, ["type", "thinking", "signature"]);
       demand(
-        signature === sign(body.model, thinking, before(body, index)),
+        block.signature === sign(body.model, block.thinking, before(body, index)),
         `messages.${index}: Invalid \`signature\` in \`thinking\` block`,
       );
     }

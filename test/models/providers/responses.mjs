@@ -3,6 +3,11 @@ import { argumentsOf, demand, demandOnly, inPieces, sign, tokensIn } from "./ser
 
 const KEYS =
   "model input instructions tools tool_choice parallel_tool_calls max_output_tokens reasoning text include store stream temperature top_p user prompt_cache_key";
+const DELTAS = {
+  reasoning: "reasoning_summary_text",
+  message: "output_text",
+  function_call: "function_call_arguments",
+};
 
 export function responses() {
   const accept = (body) => {
@@ -17,7 +22,10 @@ function check(body) {
   demand(body.store === false, "store must be false for this organization.");
   for (const tool of body.tools ?? []) {
     demandOnly(tool, ["type", "name", "description", "parameters", "strict"]);
-    demand(/^[\w-]{1,64}$/.test(tool.name) && tool.strict === false, "Invalid schema for function.");
+    demand(
+      /^[\w-]{1,64}$/.test(tool.name) && [false, null].includes(tool.strict),
+      "Invalid schema for function.",
+    );
   }
   const idsOf = (type) => `${body.input.filter((item) => item.type === type).map((item) => item.call_id)}`;
   demand(idsOf("function_call") === idsOf("function_call_output"), "No tool output found for function call.");
@@ -32,8 +40,9 @@ function check(body) {
       item.encrypted_content === sign(body.model, item.id),
       "The encrypted content could not be verified.",
     );
+    const { id, role = "assistant", type } = body.input[index + 1] ?? { role: "user" };
     demand(
-      body.input[index + 1]?.id?.includes(item.id.slice(2)),
+      role === "assistant" && type !== "function_call_output" && (!id || id.includes(item.id.slice(2))),
       `Item '${item.id}' was provided without its required following item.`,
     );
   }
@@ -75,6 +84,8 @@ function answer(body, { thought, content: text, toolCalls = [], finishReason }, 
   const response = {
     id: `resp_${number}`,
     object: "response",
+    created_at: 1,
+    model: body.model,
     status: finishReason ? "incomplete" : "completed",
     incomplete_details: finishReason ? { reason: finishReason } : null,
     error: null,
@@ -82,7 +93,9 @@ function answer(body, { thought, content: text, toolCalls = [], finishReason }, 
     usage: {
       input_tokens: tokensIn(body.input),
       output_tokens: tokensIn(output),
+      total_tokens: tokensIn(body.input) + tokensIn(output),
       input_tokens_details: { cached_tokens: 0 },
+      output_tokens_details: { reasoning_tokens: 0 },
     },
   };
   const events = output.flatMap((item, output_index) => [
@@ -91,9 +104,11 @@ function answer(body, { thought, content: text, toolCalls = [], finishReason }, 
       output_index,
       item: { ...item, ...(item.arguments && { arguments: "" }) },
     },
-    ...inPieces(item.arguments ?? "").map((delta) => ({
-      type: "response.function_call_arguments.delta",
+    ...inPieces(item.arguments ?? (item.summary ?? item.content)[0].text).map((delta) => ({
+      type: `response.${DELTAS[item.type]}.delta`,
+      item_id: item.id,
       output_index,
+      ...(!item.arguments && { [item.summary ? "summary_index" : "content_index"]: 0 }),
       delta,
     })),
     { type: "response.output_item.done", output_index, item },

@@ -23,7 +23,7 @@ export const argumentsOf = (call) =>
 
 /**
  * Serves `api`, which checks a request and turns it into a Chat Completions body for `script`. The script's reply
- * may add `thought`, and `editStream(events)` to damage its stream.
+ * may add `thought`, and `editStream(events)` or `hangUp` to damage its stream.
  */
 export async function startProvider(api, script) {
   const received = [];
@@ -31,7 +31,7 @@ export async function startProvider(api, script) {
     const json = (status, body) =>
       response.writeHead(status, { "content-type": "application/json" }).end(body);
     try {
-      demand(request.url === api.path, `There is no ${request.url}.`);
+      demand(request.url.split("?")[0] === api.path, `There is no ${request.url}.`);
       const text = await readText(request);
       const body = JSON.parse(text);
       received.push({ body, text, headers: request.headers });
@@ -45,7 +45,8 @@ export async function startProvider(api, script) {
         const data = typeof event === "string" ? event : JSON.stringify(event);
         response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${data}\n\n`);
       }
-      response.end();
+      if (reply.hangUp) response.socket.destroySoon();
+      else response.end();
     } catch (error) {
       const [status, type] = error instanceof Refusal ? [400, "invalid_request_error"] : [500, "api_error"];
       json(status, JSON.stringify({ type: "error", error: { type, message: error.message } }));
