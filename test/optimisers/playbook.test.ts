@@ -145,18 +145,20 @@ describe("an edit", () => {
     expect((await playbook({ reply, train })).texts).toEqual([lesson("refunds"), lesson("rare")]);
   });
 
-  test("that helps one of many like failures is set aside, and the next may fix them all", async () => {
+  test("that helps one of many like failures is rejected, and the next may fix them all", async () => {
     const score = (parts: Parts, topic: string, _: number, task: string) =>
       task === "refunds-0" && has(parts, "Waive it.") ? 1 : knows(parts, topic);
     const reply = (prompt: string) =>
       add(
         ...topicsIn(prompt).map((topic) =>
-          topic === "refunds" && !prompt.includes("Waive it.") ? "Waive it." : lesson(topic),
+          topic === "refunds" && isForEdits(prompt) && !prompt.includes("Waive it.")
+            ? "Waive it."
+            : lesson(topic),
         ),
       );
     const { texts, report } = await playbook({ score, reply, settings: { maxMetricCalls: 100 } });
     expect(texts).toEqual([lesson("parcels"), lesson("refunds")]);
-    expect(report.rejected[0]).toMatchObject({ text: "Waive it.", cause: "narrow" });
+    expect(report.rejected[0]).toMatchObject({ text: "Waive it.", cause: "no_help" });
   });
 
   test("is tried on the tasks that failed like its own, though the model never saw them", async () => {
