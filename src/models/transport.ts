@@ -122,7 +122,10 @@ function exchangeOf(api: Api, response: Dispatcher.ResponseData, received: strin
 /** The stream's error if it has one, else the whole reply; null if any of it is missing or unreadable. */
 function streamedBody(api: Api, stream: string): unknown {
   const data: string[] = [];
-  createParser({ onEvent: (event) => data.push(event.data) }).feed(`${stream}\n\n`);
+  createParser({
+    // llama.cpp marks an error on the Messages API by the event's name alone.
+    onEvent: (event) => data.push(event.event === "error" ? `{"error":${event.data}}` : event.data),
+  }).feed(`${stream}\n\n`);
   const parsed = data.filter((each) => each !== "[DONE]" && each !== "").map(parseJson);
   const events = parsed.filter((event): event is JsonObject => isObject(event) && !nestsTooDeeply(event));
   const failure = events.find((event) => event.error || event.type === "error");

@@ -167,6 +167,13 @@ test("a reply on responses that used up max_tokens was cut off, whatever its sta
   expect(await call()).toMatchObject({ finishReason: "length" });
 });
 
+test("an error in a stream is read though only the event's name says that it is one", async () => {
+  const error = { code: 500, message: "Failed to parse input at pos 48", type: "server_error" };
+  const stream = respond(200, `event: error\ndata: ${JSON.stringify(error)}\n\n`);
+  const { call } = await provider("anthropic", [stream, HI], { stream: true });
+  expect(await call()).toHaveProperty("badCall");
+});
+
 test("a hold never asks for the API that is set already", async () => {
   const { hold } = await provider("responses", [respond(404, "Cannot POST /v1/responses")]);
   expect((await hold()).wayOut).toContain("--agent.llm.api chat");
