@@ -55,7 +55,9 @@ test.each(Object.keys(PROVIDERS))(
     const before = endpoint.received.length;
     const { provenance, evaluation } = await sandbox.json(["resume", "r"]);
 
-    expect(endpoint.received[before].text).toBe(endpoint.received[before - 1].text);
+    const inFlight = endpoint.received[before - 1].text;
+    expect(inFlight).toContain(THOUGHTS.target);
+    expect(endpoint.received.slice(before).map(({ text }) => text)).toContain(inFlight);
     for (const [model, thought] of Object.entries(THOUGHTS)) {
       const given = endpoint.received.slice(before).filter(({ text }) => text.includes(thought));
       expect(new Set(given.map(({ body }) => body.model))).toEqual(new Set([model]));
