@@ -7,6 +7,8 @@ import { searchInMemory } from "../../bench/search/in-memory.mjs";
 import { createTickets } from "../../bench/search/tickets.mjs";
 import { startEndpoint } from "../../src/cli/demo/endpoint.js";
 import type { Parts } from "../../src/core/optimiser.js";
+import { RULES_VERSION, rulesOf } from "../../src/core/rules.js";
+import { labelled } from "../../src/episode/summary.js";
 import type { Result } from "../../src/results/result.js";
 import { getRun } from "../../src/store/runs.js";
 import { ROOT, Sandbox } from "../support/pawl.js";
@@ -38,7 +40,9 @@ test.each(["playbook", "gepa"])(
     const found = await searchInMemory(name, {
       baseline: { instruction: world.baseline },
       train: (await box.store((store) => getRun(store, "r"))).splits.train,
-      play: ({ instruction }: Parts, task: string, trial: number) => world.play(instruction, task, trial),
+      // A run also makes a label of each failed check, which then stands in the prompt.
+      play: ({ instruction }: Parts, task: string, trial: number) =>
+        labelled(world.play(instruction, task, trial), rulesOf({ rules: RULES_VERSION })),
       reply: world.reply,
       settings: { maxMetricCalls: MOST_EPISODES },
     });
