@@ -19,9 +19,12 @@ test.each(Object.keys(PROVIDERS))(
     const endpoint = await startProvider(PROVIDERS[api](), ({ body: { model, messages } }) => {
       const thought = THOUGHTS[model];
       if (model === "customer") return { thought, content: messages.length > 2 ? STOP : "Cancel A5." };
-      if (messages.at(-1).role !== "tool")
-        return { thought, toolCalls: [{ name: "cancel_order", arguments: { id: "A5" } }] };
-      if (waiting) return { thought, content: "Done." };
+      // The desk's world ends with its server, so the kill comes after a refused call, which changed nothing.
+      const results = messages.filter(({ role }) => role === "tool").length;
+      const id = ["A0", "A5"][results];
+      if (!id) return { thought, content: "Done." };
+      if (results === 0 || waiting)
+        return { thought, toolCalls: [{ name: "cancel_order", arguments: { id } }] };
       waiting = true;
       return new Promise(() => {});
     });
