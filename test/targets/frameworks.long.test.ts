@@ -1,16 +1,15 @@
 // Each example is installed from its own list of packages and optimised, with scripted models.
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, readdirSync, rmSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import type { SeenTurn } from "../../src/agents/builtin/read-back.js";
 import { refundDeskScript } from "../../src/cli/demo/refund-desk-script.js";
-import { LESSONS, nextMove } from "../../src/cli/demo/refund-desk-target.js";
+import { LESSONS } from "../../src/cli/demo/refund-desk-target.js";
 import type { ChatMessage } from "../../src/core/chat.js";
-import { refundDesk } from "../desk/rig.js";
 import { ROOT, Sandbox } from "../support/pawl.js";
+import { deskTarget, smallDesk } from "./small-desk.js";
 // @ts-expect-error: plain JavaScript.
 import { startThreeApis } from "./three-apis.mjs";
 
@@ -36,32 +35,6 @@ async function installAndServe(cwd: string): Promise<string[]> {
   });
   onTestFinished(() => void agent.kill("SIGKILL"));
   return ["--agent.url", String(await once(agent.stdout, "data")).trim()];
-}
-
-/** Two train tasks and a test task. The scripted model passes the first as it is, and the others with a lesson. */
-async function smallDesk(): Promise<string> {
-  const desk = await refundDesk();
-  const kept = ["damaged-item.yaml", "already-refunded.yaml", "misremembered-order.yaml"];
-  for (const file of readdirSync(join(desk, "tasks")).filter((name) => !kept.includes(name)))
-    rmSync(join(desk, "tasks", file));
-  return desk;
-}
-
-/** The Vercel AI SDK gives a model the whole of an MCP result as JSON, and the others its text. */
-function resultIn(content: string): string {
-  const [first] = /^(\[\{"type"|\{"type"|\{"content")/.test(content) ? [JSON.parse(content)].flat() : [];
-  return first?.text ?? first?.content[0].text ?? content;
-}
-
-function target(messages: ChatMessage[]) {
-  const turns = messages.flatMap(({ role, content }): SeenTurn[] => {
-    if (role === "user") return [{ from: "customer", text: content }];
-    return role === "tool" ? [{ from: "tool", result: resultIn(content) }] : [];
-  });
-  const move = nextMove(messages[0]?.content ?? "", turns);
-  return typeof move === "string"
-    ? { content: move }
-    : { toolCalls: [{ name: move.tool, arguments: move.arguments }] };
 }
 
 test.for([
@@ -91,7 +64,7 @@ test.for([
           first.child.kill("SIGKILL");
           await first.ended;
         }
-        return target(messages);
+        return deskTarget(messages);
       },
     );
     onTestFinished(models.close);
