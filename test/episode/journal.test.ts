@@ -30,7 +30,11 @@ let runs = 0;
 /** One stored episode, whose simulator answers with the number of the call. */
 async function setUp(taskTimeoutSeconds: number | null = null, tokens: number | null = null) {
   const id = `r${++runs}`;
-  const experiment = { run: { budget: { usd: null, tokens } }, benchmark: { taskTimeoutSeconds } };
+  const experiment = {
+    run: { budget: { usd: null, tokens } },
+    benchmark: { taskTimeoutSeconds },
+    agent: { name: "miniagent", toolProtocol: "text", maxTurns: 1 },
+  };
   await createRun(store, {
     id,
     spec: { job: { kind: "run" }, splits: { train: ["a"] } },
@@ -42,9 +46,10 @@ async function setUp(taskTimeoutSeconds: number | null = null, tokens: number | 
   const world = { id, sent: [] as string[], inFlight: async () => {} };
   const gateway: Gateway = {
     wire: (_, request) => JSON.stringify(request),
-    async send(_, request, hooks) {
+    async send(role, request, hooks) {
       await hooks.reserve({ tokens: 7, usd: 0 });
-      const text = `reply ${world.sent.push(request.messages[0].content)}`;
+      const number = world.sent.push(request.messages[0].content);
+      const text = role === "target" ? 'TOOL: {"name": "refund", "arguments": {}}' : `reply ${number}`;
       await world.inFlight();
       const tokens = { prompt: 1, completion: 1, cached: 0 };
       return {
@@ -206,6 +211,7 @@ test("an episode that is left unscored keeps its conversation and its writes so 
   const hold = await world.attempt(async (episode) => {
     await write(episode, "create_world");
     await ask(episode, "Hello.");
+    await episode.target({ policy: "", tools: [], transcript: [], seed: 0 });
     await write(episode, "refund");
     throw new Error("The engine broke.");
   });
@@ -216,6 +222,7 @@ test("an episode that is left unscored keeps its conversation and its writes so 
     reward: null,
     transcript: [
       { from: "customer", text: "reply 1" },
+      { from: "agent", calls: [{ name: "refund" }] },
       { name: "refund", result: "done", write: true },
     ],
   });

@@ -103,9 +103,8 @@ agent:
   llm: { <<: *model, model_name: openai/gpt-4.1-mini }
 
 algorithm:
-  name: opro
-  max_steps: 4
-  num_candidates: 3
+  name: playbook            # keeps the baseline, and adds rules that earn their place; or gepa, or opro
+  max_metric_calls: 200     # the most episodes before the test
   worker:
     llm: { <<: *model, temperature: 1 }
 `;

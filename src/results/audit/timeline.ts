@@ -46,7 +46,7 @@ function decisionText(by: string, decision: Decision): string {
 
 function roundText({ round, scores, spentUsd }: Extract<RunEvent, { kind: "round" }>): string {
   const scored = Object.entries(scores).map(([id, score]) => {
-    return `${id} ${score === null ? "stopped early" : percent(score)}`;
+    return `${id} ${score === null ? "on part of train" : percent(score)}`;
   });
   const title = round === 0 ? "The baseline was scored on train" : `Round ${round} closed`;
   const spend = spentUsd === null ? "" : ` ${dollars(spentUsd)} spent so far.`;
