@@ -77,7 +77,8 @@ function apartFromSeeds(card: Scorecard): string {
 
 function spreadOf(alike: readonly Scorecard[]): SeedSpread | null {
   // One run is one seed, even if it is named both by its id and by its file.
-  const cards = [...new Map(alike.map((card) => [JSON.stringify({ ...card, name: null }), card])).values()];
+  const identity = ({ run_id, provenance, score }: Scorecard) => JSON.stringify([run_id, provenance, score]);
+  const cards = [...new Map(alike.map((card) => [identity(card), card])).values()];
   if (cards.length < 2) return null;
   const scores = cards.map(({ score }) => score.mean_reward ?? 0);
   return {
