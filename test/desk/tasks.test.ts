@@ -135,6 +135,19 @@ test("a read that disagrees with the world marks its draft, and no later write i
   expect(server.calls).not.toContain("issue_refund");
 });
 
+test("an id that the world makes up is a placeholder, even where it happens to be the log's", async () => {
+  const { request } = await setUp();
+  const logs = join(await scratch(), "one.jsonl");
+  const [first = ""] = (await readFile(example("logs/chats.jsonl"), "utf8")).split("\n");
+  // The first world is only read, for the personal details that it needs.
+  await writeFile(logs, first.replaceAll("T-1411", "T-1002"));
+  const [draft] = (await importTasks({ ...request, logs })).drafts;
+  expect(parse(await readFile(draft?.file ?? "", "utf8")).reference.slice(-2)).toMatchObject([
+    { tool: "issue_refund", as: "call3" },
+    { tool: "update_ticket", arguments: { ticket_id: "{{ids.ticket}}" } },
+  ]);
+});
+
 test("a log with no calls keeps the details that only the world's records have, if a world may be set up", async () => {
   const { server, desk, sent, request } = await setUp();
   const logs = join(await scratch(), "call.csv");

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from "../../../core/json.js";
+import { effectsBetween, type Snapshot } from "../records.js";
 import { walk } from "../values.js";
 
 export const isIdKey = (key: PropertyKey | undefined): boolean =>
@@ -9,6 +10,21 @@ const isScalar = (value: unknown): boolean => value != null && !isObject(value) 
 /** A small number is the same id only in a field for ids. Elsewhere it may be an amount. */
 const mayBeId = (value: unknown, key: PropertyKey | undefined): boolean =>
   isScalar(value) && (isIdKey(key) || (typeof value === "string" && value.length >= 3 && /\d/.test(value)));
+
+const scalarsIn = (value: unknown): [text: string, path: PropertyKey[]][] =>
+  [...walk(value)].flatMap(([inner, path]) => (isScalar(inner) ? [[String(inner), path]] : []));
+
+/** The ids that a write's result gives of the records that it created, but for values that were already in use. */
+export function newIdsIn(result: unknown, sent: JsonObject, before: Snapshot, after: Snapshot) {
+  const created = effectsBetween(before, after).flatMap(({ kind, name }) =>
+    kind === "created" ? name.split("/") : [],
+  );
+  const names = [...before.records.keys()].map((name) => name.split("/"));
+  const inUse = new Set(scalarsIn([sent, names, [...before.records.values()]]).map(([text]) => text));
+  return scalarsIn(result).filter(
+    ([text, path]) => isIdKey(path.at(-1)) && created.includes(text) && !inUse.has(text),
+  );
+}
 
 /** The ids that differ in each world, such as a new ticket's, and the placeholders that stand for them. */
 export class Aliases {
@@ -51,7 +67,8 @@ export class Aliases {
     const replace = (value: unknown, key: string): unknown => {
       if (Array.isArray(value)) return value.map((item) => replace(item, key));
       if (isObject(value)) return this.inLoggedFields(value);
-      return (mayBeId(value, key) && this.ofLogged.get(String(value))) || value;
+      // An id that this world made up may be the log's by chance, as when both count from the same start.
+      return (mayBeId(value, key) && this.ofLogged.get(String(value))) || this.forLive(value, key) || value;
     };
     return Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, replace(value, key)]));
   }

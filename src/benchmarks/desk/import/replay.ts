@@ -9,7 +9,7 @@ import type { ReferenceCall } from "../task-schema.js";
 import { visibleArguments } from "../tool-dispatcher.js";
 import type { Trial } from "../trial.js";
 import { quoted, walk, without } from "../values.js";
-import { Aliases, isIdKey } from "./aliases.js";
+import { Aliases, isIdKey, newIdsIn } from "./aliases.js";
 import { type LoggedCall, Unusable } from "./conversation.js";
 
 export interface Replayed {
@@ -88,6 +88,12 @@ export async function replayCalls(
     if (live.error)
       throw new WorldDiffers(`${tool} worked in the log, but here it answers ${quoted(live.result, 200)}`);
 
+    const result = parseJson(live.result);
+    const keepId = (then: unknown, now: unknown, path: PropertyKey[]): void => {
+      call.as = `call${index + 1}`;
+      world.values[call.as] = result;
+      aliases.add(then, now, [call.as, ...path].join("."));
+    };
     for (const { path, logged: then, live: now } of logged === null
       ? []
       : differencesOf(logged, live.result, settings.world.ignore_fields)) {
@@ -99,13 +105,15 @@ export async function replayCalls(
         );
       }
       // The service made up an id for what the write created, and makes up another in each world.
-      if (!isIdKey(path.at(-1)) || parseJson(live.result) === undefined) continue;
-      call.as = `call${index + 1}`;
-      world.values[call.as] = parseJson(live.result);
-      aliases.add(then, now, [call.as, ...path].join("."));
+      if (isIdKey(path.at(-1)) && result !== undefined) keepId(then, now, path);
     }
-    replayed.reference.push(call);
     const after = world.latest;
+    // A new id may be the log's by chance, and still be another in the next world.
+    for (const [id, path] of !isRead && before && after
+      ? newIdsIn(result, call.arguments, before, after)
+      : [])
+      if (logged?.includes(id) && !aliases.isMadeByWrite(id, "id")) keepId(id, id, path);
+    replayed.reference.push(call);
     const leftTrace =
       before && after && effectsBetween(before, after).length + eventsBetween(before, after).length > 0;
     if (!isRead && !leftTrace) replayed.unseenWrites.push(call);
