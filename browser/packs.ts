@@ -15,7 +15,7 @@ export function unpack<Content>({ textContent }: Element): Promise<Content> {
   const text = atob(textContent ?? "");
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
 /** Null if the server has no such thing. It throws if the server is down. */

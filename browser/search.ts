@@ -4,6 +4,8 @@ import { type Entry, element, readIndex } from "./packs.js";
 
 const HITS_AT_ONCE = 25;
 const TYPING_PAUSE_MS = 150;
+/** Each new count paints the page again, which in a large report costs more than searching a batch. */
+const COUNT_EVERY_MS = 400;
 const OUTCOMES: Record<string, string> = {
   pass: "passed",
   part: "partly passed",
@@ -92,6 +94,7 @@ function startSearch(finder: HTMLElement, form: HTMLFormElement): void {
     };
     showMore();
     const batches = q || tool ? matching(q, tool, candidate) : [[...allowed.keys()].map((id) => [id, ""])];
+    let counted = performance.now();
     for await (const batch of batches) {
       if (isStale()) return;
       for (const [id = "", excerpt = ""] of batch) {
@@ -99,6 +102,8 @@ function startSearch(finder: HTMLElement, form: HTMLFormElement): void {
         if (entry) found.push([entry, excerpt]);
       }
       draw();
+      if (performance.now() - counted < COUNT_EVERY_MS) continue;
+      counted = performance.now();
       status.textContent = `Searching… ${figure(found.length)} so far.`;
     }
     const limit =
