@@ -6,7 +6,7 @@ export type Match = [id: string, excerpt: string];
 type Texts = Record<string, [added: string[], passages: number[], tools: string[]]>;
 
 const EXCERPT = { before: 70, after: 130 };
-const inflated = new Map<Element, Promise<Texts>>();
+let inflated: Promise<Texts>[] | undefined;
 
 export function patternOf(phrase: string): RegExp {
   return new RegExp(phrase.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
@@ -24,9 +24,8 @@ async function* fromServer(q: string, tool: string, candidate: string): AsyncGen
 async function* fromFile(q: string, tool: string): AsyncGenerator<Match[]> {
   const phrase = patternOf(q);
   const excerpts: (string | undefined)[] = [];
-  for (const pack of document.querySelectorAll("script[data-texts]")) {
-    const texts = inflated.get(pack) ?? unpack<Texts>(pack);
-    inflated.set(pack, texts);
+  inflated ??= [...document.querySelectorAll("script[data-texts]")].map((pack) => unpack<Texts>(pack));
+  for (const texts of inflated) {
     yield Object.entries(await texts).flatMap(([id, [added, passages, tools]]): Match[] => {
       for (const text of added) {
         const at = text.search(phrase);
