@@ -83,6 +83,8 @@ async function runUpstream(folder, url, ids) {
       .trim()
       .split("\n")
       .map((line) => JSON.parse(line));
+    const failed = lines.find(({ is_system_error }) => is_system_error);
+    if (failed) throw new Error(`tb infer failed on ${failed.uid}: ${JSON.stringify(failed.metadata.error)}`);
     const rewards = Object.fromEntries(lines.map(({ uid, test_result }) => [uid, [test_result?.reward]]));
     return { wall: cost.wall, cpu: cost.cpu + cpu, mb: cost.mb + mb, rewards };
   } finally {
