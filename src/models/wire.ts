@@ -9,6 +9,8 @@ const ONLY_WITH_TOOLS = new Set(["tool_choice", "parallel_tool_calls"]);
 
 /** A journal digests a request and the gateway then sends it. Most of it is one long prompt: print it once. */
 const printed = new WeakMap<ChatRequest, string>();
+/** Every turn has the same tools, and they are slow to print with no digit lost. */
+const printedTools = new WeakMap<object, string>();
 
 /**
  * A request as a journal digests it, whatever its API: a Chat Completions body, with no endpoint and no key.
@@ -29,10 +31,17 @@ export function parametersOf({ model, params }: Model, request: ChatRequest): Js
   );
 }
 
-export function chatBody(params: JsonObject, request: ChatRequest): string {
+function toolsField({ tools }: ChatRequest): string {
   // Endpoints refuse an empty list of tools.
-  const tools = () => (request.tools?.length ? `,"tools":${stringifyJson(request.tools)}` : "");
-  const conversation = printed.get(request) ?? `"messages":${JSON.stringify(request.messages)}${tools()}}`;
+  if (!tools?.length) return "";
+  const field = printedTools.get(tools) ?? `,"tools":${stringifyJson(tools)}`;
+  printedTools.set(tools, field);
+  return field;
+}
+
+export function chatBody(params: JsonObject, request: ChatRequest): string {
+  const conversation =
+    printed.get(request) ?? `"messages":${JSON.stringify(request.messages)}${toolsField(request)}}`;
   printed.set(request, conversation);
   // Sorted, so that the order of the keys in a file is no part of a digest.
   const sorted = Object.fromEntries(Object.entries(params).sort(([a], [b]) => (a < b ? -1 : 1)));
