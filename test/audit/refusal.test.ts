@@ -3,7 +3,8 @@ import { createWriteStream, mkdtempSync, readdirSync, readFileSync, rmSync, writ
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { gzipSync } from "node:zlib";
+import { promisify } from "node:util";
+import { gunzip, gunzipSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import tar from "tar-stream";
 import { afterAll, expect, onTestFinished, test } from "vitest";
@@ -24,7 +25,7 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 async function write(...entries: Entry[]): Promise<void> {
   const archive = tar.pack();
-  for (const [header, content = ""] of entries) archive.entry(header, content);
+  for (const [header, content = ""] of entries) archive.entry({ mtime: new Date(0), ...header }, content);
   archive.finalize();
   writeFileSync(file, gzipSync(await buffer(archive), { level: 1 }));
 }
@@ -88,10 +89,11 @@ test("an archive that is cut short, or has any byte of its content changed, is r
   const whole = readFileSync(file);
   const damage = fc.record({ at: fc.integer({ min: 10, max: whole.length - 1 }), cut: fc.boolean() });
   const property = fc.asyncProperty(damage, async ({ at, cut }) => {
-    writeFileSync(
-      file,
-      cut ? whole.subarray(0, at) : whole.map((byte, index) => (index === at ? ~byte : byte)),
-    );
+    const damaged = cut ? whole.subarray(0, at) : whole.map((byte, index) => (index === at ? ~byte : byte));
+    // Some changes to compressed bytes unpack to the very same content.
+    const content = await promisify(gunzip)(damaged).catch(() => null);
+    fc.pre(!content?.equals(gunzipSync(whole)));
+    writeFileSync(file, damaged);
     expect(await refusal()).not.toContain("has no run.json");
   });
   await fc.assert(property, { seed: 7, numRuns: 20 });
