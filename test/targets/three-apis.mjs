@@ -106,7 +106,7 @@ export async function startThreeApis(script) {
     const calls = toolCalls.map((call, at) => ({
       id: `call_${id}_${at}`,
       name: call.name,
-      arguments: JSON.stringify(call.arguments),
+      arguments: typeof call.arguments === "string" ? call.arguments : JSON.stringify(call.arguments),
     }));
     const head = { id: `reply_${id}`, model: body.model, system_fingerprint: "pawl-scripted" };
     response.setHeader("content-type", "application/json");
