@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from "../../../core/json.js";
-import { effectsBetween, type Snapshot } from "../records.js";
+import type { Effect, Snapshot } from "../records.js";
 import { walk } from "../values.js";
 
 export const isIdKey = (key: PropertyKey | undefined): boolean =>
@@ -15,10 +15,8 @@ const scalarsIn = (value: unknown): [text: string, path: PropertyKey[]][] =>
   [...walk(value)].flatMap(([inner, path]) => (isScalar(inner) ? [[String(inner), path]] : []));
 
 /** The ids that a write's result gives of the records that it created, but for values that were already in use. */
-export function newIdsIn(result: unknown, sent: JsonObject, before: Snapshot, after: Snapshot) {
-  const created = effectsBetween(before, after).flatMap(({ kind, name }) =>
-    kind === "created" ? name.split("/") : [],
-  );
+export function newIdsIn(result: unknown, sent: JsonObject, before: Snapshot, effects: readonly Effect[]) {
+  const created = effects.flatMap(({ kind, name }) => (kind === "created" ? name.split("/") : []));
   const names = [...before.records.keys()].map((name) => name.split("/"));
   const inUse = new Set(scalarsIn([sent, names, [...before.records.values()]]).map(([text]) => text));
   return scalarsIn(result).filter(

@@ -107,16 +107,19 @@ export async function replayCalls(
       // The service made up an id for what the write created, and makes up another in each world.
       if (isIdKey(path.at(-1)) && result !== undefined) keepId(then, now, path);
     }
-    const after = world.latest;
-    // A new id may be the log's by chance, and still be another in the next world.
-    for (const [id, path] of !isRead && before && after
-      ? newIdsIn(result, call.arguments, before, after)
-      : [])
-      if (logged?.includes(id) && !aliases.isMadeByWrite(id, "id")) keepId(id, id, path);
     replayed.reference.push(call);
-    const leftTrace =
-      before && after && effectsBetween(before, after).length + eventsBetween(before, after).length > 0;
-    if (!isRead && !leftTrace) replayed.unseenWrites.push(call);
+    if (isRead) continue;
+
+    const after = world.latest;
+    if (!before || !after) {
+      replayed.unseenWrites.push(call);
+      continue;
+    }
+    const effects = effectsBetween(before, after);
+    if (effects.length + eventsBetween(before, after).length === 0) replayed.unseenWrites.push(call);
+    // A new id may be the log's by chance, and still be another in the next world.
+    for (const [id, path] of newIdsIn(result, call.arguments, before, effects))
+      if (logged?.includes(id) && !aliases.isMadeByWrite(id, "id")) keepId(id, id, path);
   }
   return replayed;
 }
