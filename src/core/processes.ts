@@ -19,6 +19,7 @@ export const HOST = `${hostname()} ${onLinux(() => readlinkSync("/proc/self/ns/p
 
 /** Whether a process of this host exists, if only suspended. One that its parent has not reaped is dead. */
 export function isAlive(pid: number): boolean {
+  if (pid === process.pid) return true;
   try {
     process.kill(pid, 0);
   } catch (error) {

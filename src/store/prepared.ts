@@ -1,4 +1,5 @@
 import type { Compilable, CompiledQuery } from "kysely";
+import { executeQuery } from "./sqlite.js";
 import type { Store } from "./tables.js";
 
 /** Stands for one of a query's values while the query is built. */
@@ -23,6 +24,6 @@ export function prepared<Values extends object, Row>(
       build(store, Object.fromEntries(names.map((name) => [name, new Gap(name)])) as Values).compile();
     built.set(key, query);
     const parameters = query.parameters.map((each) => (each instanceof Gap ? given[each.name] : each));
-    return (await store.executeQuery<Row>({ ...query, parameters })).rows;
+    return (await executeQuery<Row>(store, { ...query, parameters })).rows;
   };
 }

@@ -1,10 +1,21 @@
 import { realpathSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import Database from "better-sqlite3";
-import { type Dialect, type Driver, type SqliteDatabase, SqliteDialect, SqliteDriver, sql } from "kysely";
+import {
+  type CompiledQuery,
+  type DatabaseConnection,
+  type Dialect,
+  type QueryResult,
+  SqliteAdapter,
+  type SqliteDatabase,
+  SqliteDialect,
+  SqliteDriver,
+  sql,
+} from "kysely";
 import { BackOff } from "../core/back-off.js";
 import { awakeMs } from "../core/clock.js";
 import { codeOf } from "../core/errors.js";
+import type { Store } from "./tables.js";
 
 const LOCK_WAIT_MS = 10_000;
 const STATEMENTS_KEPT = 256;
@@ -37,6 +48,9 @@ class FlushingDriver extends SqliteDriver {
   readonly #writes: { unflushed: boolean };
   readonly #flush: () => Promise<void>;
   #log: FileHandle | undefined;
+  #connection: DatabaseConnection | undefined;
+  /** Those who hold the one connection, or wait for it. */
+  #users = 0;
 
   constructor(database: SqliteDatabase, logFile: string, writes: { unflushed: boolean }) {
     super({ database });
@@ -48,17 +62,51 @@ class FlushingDriver extends SqliteDriver {
     });
   }
 
+  override async acquireConnection(): Promise<DatabaseConnection> {
+    this.#users++;
+    this.#connection = await super.acquireConnection();
+    return this.#connection;
+  }
+
   override async releaseConnection(): Promise<void> {
+    const flushed = this.#flushIfWritten();
+    this.#users--;
+    await Promise.all([super.releaseConnection(), flushed]);
+  }
+
+  /** SQLite runs a statement within the call, so one needs no turn if nobody else has the connection. */
+  runNow<Row>(query: CompiledQuery<Row>, holdsConnection: boolean): Promise<QueryResult<Row>> | undefined {
+    if (holdsConnection) return this.#connection?.executeQuery(query);
+    if (this.#users > 0) return undefined;
+    const result = this.#connection?.executeQuery<Row>(query);
+    const flushed = this.#flushIfWritten();
+    return result && flushed ? Promise.all([result, flushed]).then(([rows]) => rows) : result;
+  }
+
+  #flushIfWritten(): Promise<void> | undefined {
     const wrote = this.#writes.unflushed;
     this.#writes.unflushed = false;
-    await super.releaseConnection();
-    if (wrote) await this.#flush();
+    return wrote ? this.#flush() : undefined;
   }
 
   override async destroy(): Promise<void> {
+    this.#connection = undefined;
     if (this.#log) await this.#flush().finally(() => this.#log?.close());
     await super.destroy();
   }
+}
+
+class DirectAdapter extends SqliteAdapter {
+  constructor(readonly driver: FlushingDriver) {
+    super();
+  }
+}
+
+/** As `store.executeQuery`. On SQLite, Kysely's way to the connection takes longer than most queries do. */
+export function executeQuery<Row>(store: Store, query: CompiledQuery<Row>): Promise<QueryResult<Row>> {
+  const { adapter } = store.getExecutor();
+  const direct = adapter instanceof DirectAdapter && adapter.driver.runNow(query, store.isTransaction);
+  return direct || store.executeQuery(query);
 }
 
 /** When two processes switch a new file at once, SQLite refuses one without its usual wait, to avoid a deadlock. */
@@ -96,9 +144,9 @@ export async function sqliteDialect(file: string): Promise<Dialect> {
       return statement;
     },
   };
+  const driver = new FlushingDriver(database, `${realpathSync(file)}-wal`, writes);
   return new (class extends SqliteDialect {
-    override createDriver(): Driver {
-      return new FlushingDriver(database, `${realpathSync(file)}-wal`, writes);
-    }
+    override createDriver = () => driver;
+    override createAdapter = () => new DirectAdapter(driver);
   })({ database });
 }

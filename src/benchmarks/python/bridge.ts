@@ -43,7 +43,14 @@ export class Bridge {
       windowsHide: true,
     });
     const { stdin, stdout, stderr } = this.#child;
-    this.#client = new JSONRPCClient((request) => void stdin.write(`${JSON.stringify(request)}\n`));
+    this.#client = new JSONRPCClient((request) => {
+      // Waking Python costs more than a request does, so those of one turn of the event loop go together.
+      if (!stdin.writableCorked) {
+        stdin.cork();
+        setImmediate(() => stdin.uncork());
+      }
+      stdin.write(`${JSON.stringify(request)}\n`);
+    });
     // A write to a dead process is reported by its exit.
     stdin.on("error", () => {});
     linesOf(stdout, LONGEST_LINE_BYTES).on("data", (line: Line) => {

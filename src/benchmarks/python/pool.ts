@@ -84,6 +84,7 @@ export class Pool {
     const member = this.#choose(isolation);
     const conversation = this.#conversations++;
     let bridge: Bridge | undefined;
+    let isOver = false;
     member.conversations++;
     try {
       const ready = await member.bridge;
@@ -97,11 +98,13 @@ export class Pool {
           const answer = await member.limit(send).catch((error: unknown) => {
             throw this.#explain(error, key, isolation, timeoutMs);
           });
-          return progress.parse(answer);
+          const made = progress.parse(answer);
+          isOver = made.next.kind === "outcome";
+          return made;
         },
       });
     } finally {
-      bridge?.notify("abandon", { conversation });
+      if (!isOver) bridge?.notify("abandon", { conversation });
       member.conversations--;
       if (!bridge?.alive || (isolation !== "shared" && member.conversations === 0)) {
         if (this.#members[isolation].delete(member)) await bridge?.close();

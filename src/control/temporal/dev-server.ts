@@ -1,6 +1,8 @@
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
+import { createReadStream } from "node:fs";
 import { type AddressInfo, connect, createServer } from "node:net";
+import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { spawnWatched } from "../../core/child-watchdog.js";
 import { isAlive } from "../../core/processes.js";
@@ -65,7 +67,21 @@ export async function endOrphan({ serverPid, port }: ServerState): Promise<void>
   }
 }
 
-export function spawnServer(binary: string, home: string, { port, uiPort }: ServerState): ChildProcess {
+/**
+ * The command that runs the server's program. At each start, the server reads and hashes the file of its own process,
+ * which is 590 MB and five sixths of its start-up. Where that file names a loader, it can be the loader's instead.
+ */
+export async function serverCommand(binary: string): Promise<[string, ...string[]]> {
+  const header = await buffer(createReadStream(binary, { end: 4_095 })).catch(() => Buffer.of());
+  const loader = /^\x7fELF.*?(\/[\w./-]*\/ld-linux[\w-]*\.so\.\d)\0/s.exec(header.toString("latin1"))?.[1];
+  return loader ? [loader, binary] : [binary];
+}
+
+export function spawnServer(
+  [program, ...args]: [string, ...string[]],
+  home: string,
+  { port, uiPort }: ServerState,
+): ChildProcess {
   const flags = [
     ["--db-filename", serverFile(home, "db")],
     ["--ip", LOOPBACK, "--port", String(port), "--ui-port", String(uiPort)],
@@ -73,7 +89,9 @@ export function spawnServer(binary: string, home: string, { port, uiPort }: Serv
     ["--log-level", "error"],
     ...Object.entries(SETTINGS).map(([name, value]) => ["--dynamic-config-value", `${name}=${value}`]),
   ];
-  const server = spawnWatched(binary, ["server", "start-dev", ...flags.flat()], { env: process.env });
+  const server = spawnWatched(program, [...args, "server", "start-dev", ...flags.flat()], {
+    env: process.env,
+  });
   server.stdout.resume();
   server.stderr.pipe(process.stderr);
   return server;

@@ -11,7 +11,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import writeFileAtomic from "write-file-atomic";
 import { sleepAwake } from "../../core/clock.js";
 import { tryLock } from "../../core/lock.js";
-import { endOrphan, freePort, isServing, spawnServer } from "./dev-server.js";
+import { endOrphan, freePort, isServing, serverCommand, spawnServer } from "./dev-server.js";
 import { readServerState, type ServerState, serverFile } from "./server-state.js";
 
 const FIRST_COMMAND_MS = 3_000;
@@ -22,6 +22,7 @@ if (!tryLock(serverFile(home, "lock"))) process.exit(0);
 
 const earlier = readServerState(home);
 if (earlier) await endOrphan(earlier);
+const command = await serverCommand(binary);
 const name = `pawl-${randomBytes(6).toString("hex")}`;
 const state: ServerState = {
   socket: process.platform === "win32" ? `\\\\.\\pipe\\${name}` : join(tmpdir(), `${name}.sock`),
@@ -80,7 +81,7 @@ void sleepAwake(FIRST_COMMAND_MS).then(() => (commands.size === 0 ? end(0) : und
 
 for (let failedStarts = 0; !ending && failedStarts < MOST_FAILED_STARTS; ) {
   discardHalfMadeDatabase();
-  server = spawnServer(binary, home, state);
+  server = spawnServer(command, home, state);
   const exited = once(server, "exit").catch((error) => console.error(error));
   save(server.pid ?? null);
   while (isRunning(server) && !(await isServing(state.port))) await sleep(15);
