@@ -1,11 +1,11 @@
-import { NativeConnection, Worker, type WorkerOptions } from "@temporalio/worker";
+import { NativeConnection, type WorkerOptions } from "@temporalio/worker";
 import { createActivities, decisionActivities } from "./activities/index.js";
 import { followSettings } from "./activities/settings.js";
 import { supervise } from "./activities/supervise.js";
 import type { Benchmark } from "./core/benchmark.js";
 import { within } from "./core/clock.js";
 import type { Temporal } from "./core/temporal.js";
-import { installSdk, WORKFLOW_BUNDLE } from "./core/temporal-sdk.js";
+import { installSdk, UnwatchedWorker, WORKFLOW_BUNDLE } from "./core/temporal-sdk.js";
 import { taskQueue } from "./core/workflow-protocol.js";
 import { Stopped } from "./episode/attempt.js";
 import { checkWorldIsFree } from "./episode/shared-world.js";
@@ -41,7 +41,7 @@ async function poll(
 
   installSdk();
   const connection = await NativeConnection.connect(temporal.options);
-  const worker = await Worker.create({
+  const worker = await UnwatchedWorker.create({
     connection,
     namespace: temporal.namespace,
     taskQueue: taskQueue(run),
@@ -100,6 +100,10 @@ export async function startWorker(parts: WorkerParts): Promise<RunWorker> {
   try {
     if (benchmark.worlds === "shared") await checkWorldIsFree(store, run);
     const { settings, close } = followSettings(store, run.id);
+    // This thread would stand idle while the workflows' thread starts. The first request reports any fault.
+    settings()
+      .then(({ gateway }) => gateway.prepare("target"))
+      .catch(() => {});
     const { failed, stop } = await poll(
       temporal,
       run,

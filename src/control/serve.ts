@@ -13,6 +13,8 @@ import { syncHistories } from "./histories.js";
 import { checkWorkflow, describeWorkflow, ensureWorkflow, sendDecision, signDecision } from "./workflow.js";
 
 const POLL_MS = 50;
+/** Once the result is being written, the run ends within a few steps. */
+const ENDING_POLL_MS = 5;
 const DESCRIBE_MS = 1_000;
 const SYNC_MS = 30_000;
 
@@ -79,17 +81,17 @@ async function checkStillActive({ store, temporal: { client }, run }: WorkerPart
 }
 
 /** Follows the run until it waits or is over, and keeps the store's copy of its histories current. */
-async function follow(parts: WorkerParts, signal: AbortSignal): Promise<Ending> {
+async function follow(parts: WorkerParts, signal: AbortSignal, pause: () => Promise<void>): Promise<Ending> {
   const { store, temporal, run } = parts;
   const describe = () => describeWorkflow(store, temporal.client, run);
   const sync = (): Promise<void> =>
     whenAvailable(signal, () => syncHistories(store, temporal.client, run.id));
 
-  for (let described = awakeMs(), synced = awakeMs(); ; await sleep(POLL_MS)) {
+  for (let described = awakeMs(), synced = awakeMs(); ; await pause()) {
     const { state } = await whenAvailable(signal, () => readRunState(store, run.id));
     if (state !== "running") {
       while (state === "completed" && (await whenAvailable(signal, describe))?.status === "RUNNING")
-        await sleep(POLL_MS / 2);
+        await pause();
       await sync();
       return state;
     }
@@ -106,12 +108,17 @@ async function follow(parts: WorkerParts, signal: AbortSignal): Promise<Ending> 
 
 /** Works on a run until it completes, holds, is cancelled, or `signal` aborts. Closes the benchmark. */
 export async function serve(parts: WorkerParts, options: ServeOptions): Promise<Ending> {
+  let pollMs = POLL_MS;
+  const publish: WorkerParts["publish"] = (...result) => {
+    pollMs = ENDING_POLL_MS;
+    return parts.publish(...result);
+  };
   const start = async (): Promise<RunWorker> => {
     // Before the worker polls: a cancelled workflow still hands out activities until a worker has ended it.
     await whenAvailable(options.signal, () =>
       checkWorkflow(parts.store, parts.temporal.client, parts.run.id),
     );
-    return startWorker(parts);
+    return startWorker({ ...parts, publish });
   };
   const worker = await start().catch(async (error) => {
     await parts.benchmark.close();
@@ -127,7 +134,7 @@ export async function serve(parts: WorkerParts, options: ServeOptions): Promise<
   const work = async (): Promise<Ending> => {
     await begin(parts, { ...options, signal });
     options.onServing?.();
-    return follow(parts, signal);
+    return follow(parts, signal, () => sleep(pollMs));
   };
   try {
     return await Promise.race([interrupted, work(), worker.failed, parts.temporal.lost]);

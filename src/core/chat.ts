@@ -139,6 +139,8 @@ export interface CallHooks {
 
 /** The one way to every model. It retries passing faults, and throws `HoldError` for lasting ones. */
 export interface Gateway {
+  /** Loads what the role's first request would have to wait for. */
+  prepare(role: Role): Promise<unknown>;
   /** The request in its wire form, without endpoint or key: what a journal digests. */
   wire(role: Role, request: ChatRequest): string;
   /** `ms` is the waking time of the send that was answered, without any wait before it. */

@@ -1,8 +1,21 @@
-import { DefaultLogger, type LogEntry, makeTelemetryFilterString, Runtime } from "@temporalio/worker";
+import { DefaultLogger, type LogEntry, makeTelemetryFilterString, Runtime, Worker } from "@temporalio/worker";
 import { packagePath } from "./paths.js";
 
 /** The workflow code, bundled at build time: that starts in a third of the time. */
 export const WORKFLOW_BUNDLE = { codePath: packagePath("dist", "workflow-bundle.js") };
+
+/**
+ * Temporal's worker with no time limit on a call into a workflow. Node.js starts a thread to watch each such call,
+ * which takes longer than Pawl's workflows do: they only schedule activities.
+ */
+export class UnwatchedWorker extends Worker {
+  protected static override createWorkflowCreator(
+    ...[bundle, options, logger]: Parameters<typeof Worker.createWorkflowCreator>
+  ) {
+    const unwatched = { ...options, isolateExecutionTimeoutMs: undefined as never };
+    return Worker.createWorkflowCreator(bundle, unwatched, logger);
+  }
+}
 
 export interface SdkOptions {
   /** Takes the SDK's warnings and errors. Default: they are dropped, as the run's own record tells more. */

@@ -144,5 +144,5 @@ export function createModelClient(
   }
 
   const relay = createRelay({ settings, rules, scrub, blame, sendBody, holdIfCut, report });
-  return { send, relay, close: sender.close };
+  return { prepare: sender.prepare, send, relay, close: sender.close };
 }

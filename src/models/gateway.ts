@@ -70,6 +70,7 @@ export function createGateway({
   }
 
   return {
+    prepare: async (role) => clients.get(role)?.prepare(),
     wire: (role, request) => wireForm(models[role] ?? missing(role), request),
     send: async (role, request, hooks) => (clients.get(role) ?? missing(role)).send(request, hooks),
     relay,

@@ -56,6 +56,10 @@ export function createSender({ caller, key, outageSeconds, limiter, scrub, close
   const longestWaitMs = Math.max(outageMs, LONGEST_RETRY_AFTER_MS);
   const waitsOf = (hooks: CallHooks) => AbortSignal.any([hooks.signal, closed]);
   let tariff: Promise<Tariff | null> | undefined;
+  function prepare(): Promise<Tariff | null> {
+    tariff ??= Promise.all([tariffOf(settings), transport.ready()]).then(([rates]) => rates);
+    return tariff;
+  }
   /** When the latest request that got a reply was sent. */
   let answeredSendAt = -Infinity;
 
@@ -99,8 +103,7 @@ export function createSender({ caller, key, outageSeconds, limiter, scrub, close
     hooks: CallHooks,
     backOffMs: number,
   ): Promise<Answered | Refused> {
-    tariff ??= tariffOf(settings);
-    const [rates] = await Promise.all([tariff, transport.ready()]);
+    const rates = await prepare();
     const estimate = estimateOf(body, settings, rates);
     hooks.signal.throwIfAborted();
     closed.throwIfAborted();
@@ -162,7 +165,7 @@ export function createSender({ caller, key, outageSeconds, limiter, scrub, close
     return shortLine(scrub.error(said), LONGEST_QUOTE);
   }
 
-  return { send, close: transport.close };
+  return { prepare, send, close: transport.close };
 }
 
 function estimateOf(body: string, { params }: ModelSettings, tariff: Tariff | null): Estimate {

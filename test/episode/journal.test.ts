@@ -45,6 +45,7 @@ async function setUp(taskTimeoutSeconds: number | null = null, tokens: number | 
   await addEvaluation(store, { run_id: id, id: "baseline", phase: "search", round: 0 }, [grid]);
   const world = { id, sent: [] as string[], inFlight: async () => {} };
   const gateway: Gateway = {
+    prepare: async () => {},
     wire: (_, request) => JSON.stringify(request),
     async send(role, request, hooks) {
       await hooks.reserve({ tokens: 7, usd: 0 });

@@ -15,7 +15,7 @@ async function connect(options: ConnectionOptions, advice: string): Promise<Conn
   try {
     return await Connection.connect({
       ...options,
-      channelArgs: { ...channelArgs, "grpc.max_receive_message_length": -1 },
+      channelArgs: { ...channelArgs, "grpc.max_receive_message_length": -1, "grpc.enable_channelz": 0 },
     });
   } catch (error) {
     const cause = error instanceof Error && error.cause ? `: ${messageOf(error.cause)}` : "";

@@ -1,21 +1,17 @@
-import { Worker } from "@temporalio/worker";
 import { globalHandlers } from "@temporalio/worker/lib/workflow/vm-shared.js";
 import { within } from "../../core/clock.js";
 import { messageOf } from "../../core/errors.js";
-import { installSdk, WORKFLOW_BUNDLE } from "../../core/temporal-sdk.js";
+import { installSdk, UnwatchedWorker, WORKFLOW_BUNDLE } from "../../core/temporal-sdk.js";
 import type { History } from "../../store/histories.js";
 
 /** Temporal's replayer waits for ever on some histories that no server would write. */
 const PATIENCE_MS = 120_000;
 
-/** Temporal's replayer without two aids that take most of its time, and that a replay cannot use. */
-class Replayer extends Worker {
+class Replayer extends UnwatchedWorker {
   protected static override async createWorkflowCreator(
-    ...[bundle, options, logger]: Parameters<typeof Worker.createWorkflowCreator>
+    ...given: Parameters<typeof UnwatchedWorker.createWorkflowCreator>
   ) {
-    // Its time limit is 49 days, and Node.js starts a thread to watch that at each call into a workflow.
-    const unwatched = { ...options, isolateExecutionTimeoutMs: undefined as never };
-    const creator = await Worker.createWorkflowCreator(bundle, unwatched, logger);
+    const creator = await UnwatchedWorker.createWorkflowCreator(...given);
     // These note a stack trace for each promise of the process, for a query that nobody can send.
     globalHandlers.uninstall();
     return creator;
