@@ -1,10 +1,7 @@
 #!/usr/bin/env node
 import { existsSync } from "node:fs";
 import module from "node:module";
-import { setFlagsFromString } from "node:v8";
 
-// Node 20 optimises so early that a short run spends a tenth of its CPU on code that it is almost done with.
-if (process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=2000000");
 module.enableCompileCache?.();
 
 const main = new URL("../dist/bundle/main.js", import.meta.url);
