@@ -1,4 +1,5 @@
 import { proposeAmendment, reopenBenchmark, storeAmendment } from "../control/launch.js";
+import { withParts } from "../control/parts.js";
 import { checkSupported } from "../control/supported.js";
 import { InputError } from "../core/errors.js";
 import { BASELINE } from "../core/optimiser.js";
@@ -14,7 +15,6 @@ import { announce, detach } from "./detach.js";
 import { EXIT } from "./exit.js";
 import { runInForeground, showResult } from "./foreground.js";
 import { writeGateFiles } from "./gate-files.js";
-import { withParts } from "./parts.js";
 
 export interface ResumeOptions {
   config?: string;
@@ -50,7 +50,7 @@ async function continueRun(
     : { kind: "resume", finish, acceptUnscored };
 
   const open = () => reopenBenchmark(stored, amendment.experiment, { purpose: "run", log: tell });
-  return withParts(open, async ({ benchmark, temporal }) => {
+  return withParts(tell, open, async ({ benchmark, temporal }) => {
     const run = await amend();
     if (options.worker === false) {
       if (decision) await (await import("../control/decide.js")).decide(store, temporal, run, decision);

@@ -1,4 +1,5 @@
 import { draftRun, freeRunId, makeOutputFolder, storeRun } from "../control/launch.js";
+import { withParts } from "../control/parts.js";
 import { standingText } from "../control/plan.js";
 import { type Prepared, sizeWarning } from "../control/prepare.js";
 import { print, tell } from "../core/terminal.js";
@@ -7,7 +8,6 @@ import { confirm } from "./confirm.js";
 import { announce, detach } from "./detach.js";
 import { EXIT } from "./exit.js";
 import { runInForeground } from "./foreground.js";
-import { withParts } from "./parts.js";
 import type { RunFlags } from "./run-flags.js";
 
 async function confirmSize(prepared: Prepared): Promise<void> {
@@ -30,7 +30,7 @@ export async function start(prepared: Prepared, options: RunFlags): Promise<numb
   return withStore(async (store) => {
     const id = await freeRunId(store, prepared, options.runId);
     const open = () => provider.open(experiment, { purpose: "run", log: tell });
-    return withParts(open, async ({ benchmark, temporal }) => {
+    return withParts(tell, open, async ({ benchmark, temporal }) => {
       const draft = await draftRun(store, id, prepared, benchmark, options);
       const sizes = Object.entries(layout.splits)
         .map(([split, tasks]) => `${split}=${tasks.length}`)

@@ -6,9 +6,9 @@ import type { NewRun } from "../../store/runs.js";
 import type { Store } from "../../store/tables.js";
 import { drainMs } from "../drain.js";
 import { draftRun, freeRunId, storeRun } from "../launch.js";
+import { withParts } from "../parts.js";
 import { prepare, type Request, sizeWarning } from "../prepare.js";
 import type { Ending } from "../serve.js";
-import { withTemporal } from "../temporal/connect.js";
 import { withSharedStore } from "./shared-store.js";
 
 export interface RunOptions {
@@ -52,11 +52,15 @@ function requestOf({ config, overrides = {}, evaluate }: RunOptions): Request {
   return { config, overrides: flags, job: evaluate ? { kind: "eval", split: evaluate } : { kind: "run" } };
 }
 
-/** Checks an experiment against its benchmark, and hands `use` the run that is ready to be stored. */
-async function withDraft<T>(
-  options: RunOptions,
-  use: (store: Store, draft: NewRun, benchmark: Benchmark) => Promise<T>,
-): Promise<T> {
+interface Checked {
+  store: Store;
+  open(): Promise<Benchmark>;
+  /** The run, ready to be stored. */
+  draft(benchmark: Benchmark): Promise<NewRun>;
+}
+
+/** Checks an experiment against its benchmark's files, and chooses the run's id. */
+async function withChecked<T>(options: RunOptions, use: (checked: Checked) => Promise<T>): Promise<T> {
   const host = { purpose: "run", log: options.log ?? console.error } as const;
   const prepared = await prepare({ ...requestOf(options), from: options.from }, host);
   for (const note of [...prepared.notes, ...prepared.layout.warnings]) host.log(note);
@@ -66,30 +70,37 @@ async function withDraft<T>(
   }
   return withSharedStore(async (store) => {
     const id = await freeRunId(store, prepared, options.runId);
-    const benchmark = await prepared.provider.open(prepared.experiment, host);
+    return use({
+      store,
+      open: () => prepared.provider.open(prepared.experiment, host),
+      draft: (benchmark) => draftRun(store, id, prepared, benchmark, options),
+    });
+  });
+}
+
+/** Stores a run for `pawl worker` to serve, and returns its id. It calls no model. */
+export function submitRun(options: RunOptions): Promise<string> {
+  return withChecked(options, async ({ store, open, draft }) => {
+    const benchmark = await open();
     try {
-      return await use(store, await draftRun(store, id, prepared, benchmark, options), benchmark);
+      return (await storeRun(store, await draft(benchmark))).id;
     } finally {
       await benchmark.close();
     }
   });
 }
 
-/** Stores a run for `pawl worker` to serve, and returns its id. It calls no model. */
-export function submitRun(options: RunOptions): Promise<string> {
-  return withDraft(options, async (store, draft) => (await storeRun(store, draft)).id);
-}
-
 /** Starts a run and works on it in this process. Resolves once it is under way. */
 export function startRun(options: StartOptions): Promise<StartedRun> {
   const { signal = new AbortController().signal, log = console.error } = options;
   return new Promise((resolve, reject) => {
-    const ended: Promise<Ending> = withDraft(options, (store, draft, benchmark) =>
-      withTemporal(log, async (temporal) => {
+    const ended: Promise<Ending> = withChecked(options, ({ store, open, draft }) =>
+      withParts(log, open, async ({ benchmark, temporal }) => {
+        const drafted = await draft(benchmark);
         // Loaded late: a benchmark module that imports Pawl must not slow `--plan` down.
         const { serve } = await import("../serve.js");
         signal.throwIfAborted();
-        const run = await storeRun(store, draft);
+        const run = await storeRun(store, drafted);
         const onServing = (): void => resolve({ id: run.id, ended });
         const parts = { store, temporal, run, benchmark, publish: writeResultFiles };
         const ending = await serve(parts, { signal, graceMs: drainMs(run), onServing });

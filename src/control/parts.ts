@@ -1,18 +1,14 @@
-import { openTemporal } from "../control/temporal/connect.js";
 import type { Benchmark } from "../core/benchmark.js";
 import type { Temporal } from "../core/temporal.js";
-import { tell } from "../core/terminal.js";
+import { openTemporal } from "./temporal/connect.js";
 
 /** Starts Temporal, the benchmark and the worker's code side by side, and closes what opened after `use`. */
 export async function withParts<T>(
+  log: (line: string) => void,
   open: () => Promise<Benchmark>,
   use: (parts: { temporal: Temporal; benchmark: Benchmark }) => Promise<T>,
 ): Promise<T> {
-  const [benchmark, temporal] = await Promise.allSettled([
-    open(),
-    openTemporal(tell),
-    import("../control/serve.js"),
-  ]);
+  const [benchmark, temporal] = await Promise.allSettled([open(), openTemporal(log), import("./serve.js")]);
   try {
     if (benchmark.status === "rejected") throw benchmark.reason;
     if (temporal.status === "rejected") throw temporal.reason;
