@@ -12,7 +12,8 @@ import { addStep, claimJournal, releaseClaim, underClaim } from "../../src/store
 import { openStore } from "../../src/store/open.js";
 import { shared } from "../../src/store/sqlite.js";
 import type { StepKind } from "../../src/store/tables.js";
-import { addUsage, reservation } from "../../src/store/usage.js";
+import { inTransaction } from "../../src/store/transactions.js";
+import { addUsage, listUsage, reservation } from "../../src/store/usage.js";
 import { storeRun, temporaryStore } from "../result/stored-run.js";
 
 test("a write waits for a flush that began after it, and is told if that one failed", async () => {
@@ -60,6 +61,7 @@ test("a write whose flush fails is an error, in a transaction or not, and a read
   const write = sql`update format set version = version`;
   await expect(write.execute(store)).rejects.toThrow("EIO");
   await expect(store.transaction().execute((locked) => write.execute(locked))).rejects.toThrow("EIO");
+  await expect(addUsage(store, "r", "target", { calls: 1 })).rejects.toThrow("EIO");
   expect(await store.selectFrom("runs").select("id").execute()).toEqual([]);
 });
 
@@ -98,6 +100,22 @@ test.for([
   await markBegun(store, "r", episode.id, { at, inSandbox });
   expect(flush).toHaveBeenCalledTimes(flushes);
   expect(await findEpisode(store, "r", episode.id)).toMatchObject({ state: "pending", startedAt: at });
+});
+
+test("a query never joins another's open transaction", async () => {
+  const { store } = await watchedStore();
+  const calls = async () => (await listUsage(store, "r")).find(({ role }) => role === "target")?.calls ?? 0;
+  const before = await calls();
+  let outside: Promise<void> | undefined;
+  const undone = inTransaction(store, async (locked) => {
+    await addUsage(locked, "r", "target", { calls: 100 });
+    outside = addUsage(store, "r", "target", { calls: 1 });
+    await turn();
+    throw new Error("undo");
+  });
+  await expect(undone).rejects.toThrow("undo");
+  await outside;
+  expect(await calls()).toBe(before + 1);
 });
 
 test("a new store opens though another process is making it", async () => {
