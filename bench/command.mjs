@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
+import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 
@@ -12,10 +13,10 @@ const REPORT = `data:text/javascript,import { writeSync } from "node:fs"; import
   if (isMainThread) process.on("exit", () => writeSync(3, JSON.stringify(process.resourceUsage())));`;
 
 /** CPU and memory are those of the command's own process. `silent` is its longest time with nothing on stderr.
- * It must exit with one of `statuses`. */
+ * It must exit with one of `statuses`. `meanwhile(child)` uses a command that serves, and stops it. */
 export async function measure(
   args,
-  { home, build = THIS_BUILD, statuses = [0], program = join(build, "bin", "pawl.js") },
+  { home, build = THIS_BUILD, statuses = [0], meanwhile, program = join(build, "bin", "pawl.js") },
 ) {
   const began = performance.now();
   const command = [`--import=${REPORT}`, program, ...args];
@@ -32,7 +33,8 @@ export async function measure(
   child.on("close", speaks).stderr.pause().on("data", speaks);
   const [[status], stdout, stderr, usage] = await Promise.all([
     once(child, "close"),
-    ...child.stdio.slice(1).map((stream) => text(stream)),
+    ...child.stdio.slice(1).map((stream) => text(stream.pipe(new PassThrough()))),
+    meanwhile?.(child),
   ]);
   if (!statuses.includes(status))
     throw new Error(
@@ -43,7 +45,7 @@ export async function measure(
   return { stdout, stderr, cpu, wall, silent, mb: maxRSS / 1024 };
 }
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** Runs `once` for this build and for `against` at the same time, and prints the medians of `times` such pairs. */
 export async function sideBySide(title, against, times, once) {

@@ -69,6 +69,20 @@ function otel({ session, trace, id, at, tool, input, output }) {
   return { resourceSpans: [{ scopeSpans: [{ spans: [span] }] }] };
 }
 
+function jaeger(given) {
+  const [{ traceId, spanId, name, attributes }] = otel(given).resourceSpans[0].scopeSpans[0].spans;
+  const tags = attributes.map(({ key, value }) => ({ key, type: "string", value: value.stringValue }));
+  const span = { traceID: traceId, spanID: spanId, operationName: name, tags };
+  return { ...span, startTime: 1000 * moment(given.at), duration: 500_000 };
+}
+
+function jaegerExport(all) {
+  const spans = new Map();
+  for (const span of all.flatMap(spansOf).map(jaeger))
+    spans.set(span.traceID, [...(spans.get(span.traceID) ?? []), span]);
+  return JSON.stringify({ data: [...spans].map(([traceID, spans]) => ({ traceID, spans })) });
+}
+
 const langfuse = ({ session, trace, id, at, tool, input, output }) => ({
   ...{ id, traceId: trace, sessionId: session, type: tool ? "TOOL" : "GENERATION", name: tool },
   ...{ startTime: iso(at), endTime: iso(at + 0.5), input, output },
@@ -92,6 +106,7 @@ const FORMS = {
   "messages.json": (all) => JSON.stringify(all.map((messages) => ({ messages }))),
   "rows.csv": (all) => ["conversation_id,role,content\n", ...all.flatMap(rows)].join(""),
   "otel.jsonl": traces(otel),
+  "jaeger.json": jaegerExport,
   "langfuse.jsonl": traces(langfuse),
   "langsmith.jsonl": traces(langsmith),
 };
