@@ -2,10 +2,10 @@
 // That is only a short cut. A worker with no such round runs it from its top, and comes to the same place.
 
 import pLimit from "p-limit";
-import type { Run } from "../store/runs.js";
+import { getRun, type Run } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
 import { readState } from "./record.js";
-import { type Trace, traceRound } from "./trace.js";
+import { emptyTrace, type Trace, traceRound } from "./trace.js";
 
 interface Pause {
   trace: Trace;
@@ -13,7 +13,10 @@ interface Pause {
   resume?(): Promise<Pause>;
 }
 
-function begin(store: Store, run: Run, round: number, state: unknown): Promise<Pause> {
+async function begin(store: Store, run: Run, round: number): Promise<Pause> {
+  const state = await readState(store, run);
+  // If another worker has closed the round meanwhile, that may be the next round's state.
+  if (((await getRun(store, run.id)).closedRound ?? -1) >= round) return { trace: emptyTrace() };
   let waiting: { resolve(pause: Pause): void; reject(error: unknown): void };
   const nextPause = (go: () => void) =>
     new Promise<Pause>((resolve, reject) => {
@@ -51,7 +54,7 @@ export function keepOpenRound(store: Store): OpenRound {
       const version = JSON.stringify([round, run.decisions, run.stopReason]);
       const earlier = kept?.version === version && !isPast?.(kept.pause.trace) ? kept.pause : undefined;
       kept = undefined;
-      let pause = earlier ?? (await begin(store, run, round, await readState(store, run)));
+      let pause = earlier ?? (await begin(store, run, round));
       while (pause.resume && !isThere?.(pause.trace)) pause = await pause.resume();
       // One that met a missing answer cannot go on when that comes.
       if (pause.resume || pause.trace.state !== undefined) kept = { version, pause };

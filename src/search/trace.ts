@@ -47,6 +47,8 @@ export interface Trace {
   state: unknown;
 }
 
+export const emptyTrace = (): Trace => ({ steps: [], kept: [], settled: new Map(), state: undefined });
+
 class Unfinished extends Error {}
 
 const ENDED_FIRST = "the search ended first";
@@ -69,7 +71,7 @@ export async function traceRound(
   { round, state }: { round: number; state: unknown },
   shouldContinue: (step: RoundStep, trace: Trace) => boolean | Promise<boolean> = () => true,
 ): Promise<Trace> {
-  const trace: Trace = { steps: [], kept: [], settled: new Map(), state: undefined };
+  const trace = emptyTrace();
   if (round <= (await lastOldRound(store, run))) return trace;
   const record = await readRecord(store, run, round);
   const known = new Map(record.candidates.map(({ id, parts }) => [partsKey(parts), id]));

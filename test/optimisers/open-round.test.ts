@@ -3,7 +3,8 @@ import { longestFirst } from "../../src/search/longest-first.js";
 import { keepOpenRound } from "../../src/search/open-round.js";
 import { OPTIMISERS } from "../../src/search/optimisers/registry.js";
 import { closeRound, nextMove } from "../../src/search/rounds.js";
-import { admitCandidates, listStage } from "../../src/search/stages.js";
+import { admitCandidates, advance, listStage } from "../../src/search/stages.js";
+import { listCandidates } from "../../src/store/candidates.js";
 import { listEpisodes, updateEpisode } from "../../src/store/episodes.js";
 import { getRun, updateRun } from "../../src/store/runs.js";
 import { findSearchState } from "../../src/store/searches.js";
@@ -63,6 +64,23 @@ test("a worker that others have overtaken is shown each step as it stood then", 
   for (const index of [1, 2]) await playStage(worker(), index);
   await closeRound(slow, "r", 2);
   expect(await findSearchState(store, "r")).toEqual(SEEN);
+});
+
+test("a worker that wakes after another has closed the round adds nothing to it", async () => {
+  const { store, round, worker } = await threeStages();
+  round.mockImplementation(async (search, state) => {
+    const instructions = state === "closed" ? ["made", "never made"] : ["made"];
+    for (const instruction of instructions)
+      search.keep({ parts: { instruction }, parents: ["c0"], change: "" });
+    return "closed" as never;
+  });
+  const asItWas = await getRun(store, "r");
+  await closeRound(worker(), "r", 2);
+  const closed = await listCandidates(store, "r");
+  expect(closed.at(-1)?.parts.instruction).toBe("made");
+  await advance(worker(), asItWas, { round: 2 }, async () => {});
+  expect(await listStage(worker(), "r", 2, 0)).toBeNull();
+  expect(await listCandidates(store, "r")).toEqual(closed);
 });
 
 test("a round that met a missing answer goes on when that comes, and begins again after a decision", async () => {
