@@ -81,7 +81,8 @@ void sleepAwake(FIRST_COMMAND_MS).then(() => (commands.size === 0 ? end(0) : und
 
 for (let failedStarts = 0; !ending && failedStarts < MOST_FAILED_STARTS; ) {
   discardHalfMadeDatabase();
-  server = spawnServer(command, home, state);
+  // A version manager's shim may need to find its own file.
+  server = spawnServer(failedStarts === 0 ? command : [binary], home, state);
   const exited = once(server, "exit").catch((error) => console.error(error));
   save(server.pid ?? null);
   while (isRunning(server) && !(await isServing(state.port))) await sleep(15);
