@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
+import { setImmediate } from "node:timers/promises";
 import Database from "better-sqlite3";
 import {
   type CompiledQuery,
@@ -29,12 +30,15 @@ export function shared(work: () => Promise<void>): () => Promise<void> {
   let running: Promise<unknown> = Promise.resolve();
   let next: Promise<void> | null = null;
   return () => {
-    next ??= running.then(() => {
-      next = null;
-      const begun = work();
-      running = begun.catch(() => {});
-      return begun;
-    });
+    // Those who call in one turn of the event loop share a run too.
+    next ??= running
+      .then(() => setImmediate())
+      .then(() => {
+        next = null;
+        const begun = work();
+        running = begun.catch(() => {});
+        return begun;
+      });
     return next;
   };
 }
