@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { NativeConnection, type WorkerOptions } from "@temporalio/worker";
 import { createActivities, decisionActivities } from "./activities/index.js";
 import { followSettings } from "./activities/settings.js";
@@ -15,6 +16,8 @@ import type { Store } from "./store/tables.js";
 import { registerWorker } from "./store/workers.js";
 
 const SHUTDOWN_MS = 1_000;
+/** About when the workflows' thread has been spawned, and this one begins to wait for it. */
+const THREAD_SPAWNED_MS = 40;
 
 export interface RunWorker {
   /** Rejects if the worker cannot go on. */
@@ -100,8 +103,9 @@ export async function startWorker(parts: WorkerParts): Promise<RunWorker> {
   try {
     if (benchmark.worlds === "shared") await checkWorldIsFree(store, run);
     const { settings, close } = followSettings(store, run.id);
-    // This thread would stand idle while the workflows' thread starts. The first request reports any fault.
-    settings()
+    // That wait is time enough to load the model's client. The first request reports any fault.
+    sleep(THREAD_SPAWNED_MS)
+      .then(settings)
       .then(({ gateway }) => gateway.prepare("target"))
       .catch(() => {});
     const { failed, stop } = await poll(

@@ -1,7 +1,6 @@
 import type { Gateway } from "../core/chat.js";
 import type { WorkerContext } from "../episode/attempt.js";
 import { readKeys } from "../experiment/keys.js";
-import { createGateway } from "../models/gateway.js";
 import { getRun, type Run, readRunState } from "../store/runs.js";
 import type { Store } from "../store/tables.js";
 import { listReplied } from "../store/usage.js";
@@ -15,6 +14,7 @@ export function followSettings(
   let latest: { version: string; loading: ReturnType<WorkerContext["settings"]> } | undefined;
 
   async function load(): Promise<{ run: Run; gateway: Gateway }> {
+    const { createGateway } = await import("../models/gateway.js");
     const run = await getRun(store, runId);
     const { models } = run.experiment;
     const made = {
