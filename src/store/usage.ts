@@ -107,32 +107,29 @@ export function spent(usage: readonly UsageTable[]): { tokens: number | null; us
   };
 }
 
+/** The roles that replied in this run, or in one that it inherited episodes from. */
+function listRepliers(store: Store, runId: string) {
+  const origins = store.selectFrom("episodes").select("origin").where("run_id", "=", runId);
+  return store
+    .selectFrom("usage")
+    .select(["role", "calls_scripted"])
+    .where("calls", ">", 0)
+    .where((where) => where("run_id", "=", runId).or("run_id", "in", origins))
+    .execute();
+}
+
 /** Whether any reply came from a script, in this run or in one that it inherited or forked episodes from. */
 export async function hasScriptedCalls(
   store: Store,
-  { id: runId, fork }: { id: string; fork?: { scripted: boolean } },
+  { id, fork }: { id: string; fork?: { scripted: boolean } },
 ): Promise<boolean> {
-  if (fork?.scripted) return true;
-  const origins = store.selectFrom("episodes").select("origin").where("run_id", "=", runId);
-  const row = await store
-    .selectFrom("usage")
-    .select("role")
-    .where("calls_scripted", ">", 0)
-    .where((where) => where("run_id", "=", runId).or("run_id", "in", origins))
-    .executeTakeFirst();
-  return row !== undefined;
+  return fork?.scripted || (await listRepliers(store, id)).some((row) => row.calls_scripted > 0);
 }
 
 /** The scripted roles, if a real model played another. */
 export async function partlyScripted(store: Store, { id, fork }: Run): Promise<Role[] | null> {
   if (fork?.scripted && !fork.onlyScripted) return null;
-  const origins = store.selectFrom("episodes").select("origin").where("run_id", "=", id);
-  const rows = await store
-    .selectFrom("usage")
-    .select(["role", "calls_scripted"])
-    .where("calls", ">", 0)
-    .where((where) => where("run_id", "=", id).or("run_id", "in", origins))
-    .execute();
+  const rows = await listRepliers(store, id);
   const own = rows.filter((row) => row.calls_scripted > 0).map(({ role }) => role);
   const roles = ROLES.filter((role) => own.includes(role) || fork?.onlyScripted?.includes(role));
   const hasReal = fork?.onlyScripted || rows.some(({ role }) => role !== "embedder" && !roles.includes(role));
