@@ -194,7 +194,7 @@ test("the summary owns up to what weakens a score, and to nothing when nothing d
 test("episodes inherited from a scripted run make the result scripted", async () => {
   const { store } = await temporaryStore();
   for (const id of ["old", "new"]) await storeRun(store, id, { train: { c0: "1" }, sealed: { c0: "1" } });
-  await store.updateTable("usage").set({ calls_scripted: 1 }).where("run_id", "=", "old").execute();
+  await store.updateTable("usage").set({ calls: 1, calls_scripted: 1 }).where("run_id", "=", "old").execute();
   await store.updateTable("episodes").set({ origin: "old" }).where("phase", "=", "search").execute();
   expect(await buildResult(store, "new")).toMatchObject({ scripted: true, episodes: { inherited: 1 } });
 });

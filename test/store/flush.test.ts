@@ -33,7 +33,7 @@ test("a write waits for a flush that began after it, and is told if that one fai
       );
     });
     const truthful: Promise<boolean>[] = [];
-    for (const step of [...script, "turn", "flushed", "turn", "flushed"]) {
+    for (const step of [...script, "turn", "turn", "flushed", "turn", "turn", "flushed"]) {
       if (step === "turn") await turn();
       else if (step !== "write") underWay.shift()?.(step === "flushed");
       else {
