@@ -14,6 +14,7 @@ export async function withParts<T>(
     if (temporal.status === "rejected") throw temporal.reason;
     return await use({ benchmark: benchmark.value, temporal: temporal.value });
   } finally {
-    await Promise.all([benchmark, temporal].map((part) => part.status === "fulfilled" && part.value.close()));
+    const opened = [benchmark, temporal].filter((part) => part.status === "fulfilled");
+    await Promise.all(opened.map(async ({ value }) => value.close()));
   }
 }
