@@ -103,7 +103,7 @@ export async function startWorker(parts: WorkerParts): Promise<RunWorker> {
   try {
     if (benchmark.worlds === "shared") await checkWorldIsFree(store, run);
     const { settings, close } = followSettings(store, run.id);
-    // That wait is time enough to load the model's client. The first request reports any fault.
+    // Loads the model's client while the workflows' thread starts. The first request reports any fault.
     sleep(THREAD_SPAWNED_MS)
       .then(settings)
       .then(({ gateway }) => gateway.prepare("target"))
@@ -111,7 +111,7 @@ export async function startWorker(parts: WorkerParts): Promise<RunWorker> {
     const { failed, stop } = await poll(
       temporal,
       run,
-      createActivities({ store, worker: registration.id, settings }, benchmark, publish),
+      createActivities({ store, worker: registration.id, settings }, benchmark, publish, temporal.flush),
       // The workflow's window is the limit; these slots only have to be enough for any window.
       { identity: registration.id, maxConcurrentActivityTaskExecutions: 4_096 },
       () => Promise.allSettled([close(), benchmark.close()]),

@@ -15,21 +15,36 @@ export function createActivities(
   worker: Omit<WorkerContext, "signal">,
   benchmark: Benchmark,
   publish: Publish,
+  flushHistory: () => Promise<void>,
 ) {
   const { store } = worker;
   const admit = createAdmission(store);
   const openRound = keepOpenRound(store);
-  return (signal: AbortSignal) => ({
-    ...searchActivities({ ...worker, signal, openRound }),
-    ...episodeActivities({ ...worker, signal }, benchmark, admit),
-    ...decisionActivities(store),
-    listRecheck: (runId: string, round: number) => listRecheck(store, runId, round),
-    async finish(runId: string) {
-      await agentsSettled();
-      await finishRun(store, runId, publish);
-      return closingFacts(store, runId);
-    },
-  });
+
+  /** After such an activity the store skips the steps before it, so a power cut must not take those from history. */
+  const afterFlush =
+    <Args extends unknown[], Result>(activity: (...args: Args) => Promise<Result>) =>
+    (...args: Args): Promise<Result> =>
+      flushHistory().then(() => activity(...args));
+
+  return (signal: AbortSignal) => {
+    const search = searchActivities({ ...worker, signal, openRound });
+    const episodes = episodeActivities({ ...worker, signal }, benchmark, admit);
+    return {
+      ...search,
+      ...episodes,
+      ...decisionActivities(store),
+      listRecheck: (runId: string, round: number) => listRecheck(store, runId, round),
+      closePage: afterFlush(episodes.closePage),
+      closeRound: afterFlush(search.closeRound),
+      listSealed: afterFlush(search.listSealed),
+      finish: afterFlush(async (runId: string) => {
+        await agentsSettled();
+        await finishRun(store, runId, publish);
+        return closingFacts(store, runId);
+      }),
+    };
+  };
 }
 
 export function decisionActivities(store: Store) {

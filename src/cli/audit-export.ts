@@ -15,9 +15,9 @@ async function fetchOpenHistories(store: Store, run: Run): Promise<void> {
   const known = await listExecutions(store, run.id);
   if (run.state === "completed" && known.length > 0 && known.every(({ closed }) => closed)) return;
   try {
-    await withTemporal(tell, async ({ client }) => {
-      await (await import("../control/workflow.js")).describeWorkflow(store, client, run);
-      await (await import("../control/histories.js")).syncHistories(store, client, run.id);
+    await withTemporal(tell, async (temporal) => {
+      await (await import("../control/workflow.js")).describeWorkflow(store, temporal.client, run);
+      await (await import("../control/histories.js")).syncHistories(store, temporal, run.id);
     });
   } catch (error) {
     tell(

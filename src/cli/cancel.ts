@@ -25,11 +25,12 @@ export async function cancel(id: string): Promise<void> {
       await addEvent(locked, id, { kind: "cancelled" });
       return found;
     });
-    await withTemporal(tell, async ({ client }) => {
+    await withTemporal(tell, async (temporal) => {
+      const { client } = temporal;
       const open = (await describeWorkflow(store, client, run))?.status === "RUNNING";
       // Unlike Temporal's cancellation, this needs no worker.
       if (open) await client.workflow.getHandle(id).terminate("pawl cancel");
-      await syncHistories(store, client, id);
+      await syncHistories(store, temporal, id);
     });
     return readStatus(store, await getRun(store, id));
   });

@@ -16,7 +16,7 @@ export async function decide(store: Store, temporal: Temporal, run: Run, decisio
       worker.failed,
       temporal.lost,
     ]);
-    await syncHistories(store, temporal.client, run.id);
+    await syncHistories(store, temporal, run.id);
   } finally {
     await worker.stop(2_000);
   }

@@ -1,4 +1,5 @@
 import { type Client, isGrpcServiceError, WorkflowNotFoundError } from "@temporalio/client";
+import type { Temporal } from "../core/temporal.js";
 import {
   type Execution,
   type History,
@@ -46,13 +47,14 @@ export async function fetchHistory(
 }
 
 /** Copies into the store every history of the run that it does not have whole. Temporal deletes old ones. */
-export async function syncHistories(store: Store, client: Client, runId: string): Promise<void> {
+export async function syncHistories(store: Store, temporal: Temporal, runId: string): Promise<void> {
   const known = await listExecutions(store, runId);
   const seen = new Set(known.map(({ execution }) => execution));
   const queue: Execution[] = known.filter(({ closed }) => !closed);
   for (const next of queue) {
-    const history = await fetchHistory(client, next.workflowId, next.execution);
+    const history = await fetchHistory(temporal.client, next.workflowId, next.execution);
     if (!history) continue;
+    await temporal.flush();
     for (const found of successors(next.workflowId, history).filter(
       ({ execution }) => !seen.has(execution),
     )) {

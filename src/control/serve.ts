@@ -84,8 +84,7 @@ async function checkStillActive({ store, temporal: { client }, run }: WorkerPart
 async function follow(parts: WorkerParts, signal: AbortSignal, pause: () => Promise<void>): Promise<Ending> {
   const { store, temporal, run } = parts;
   const describe = () => describeWorkflow(store, temporal.client, run);
-  const sync = (): Promise<void> =>
-    whenAvailable(signal, () => syncHistories(store, temporal.client, run.id));
+  const sync = (): Promise<void> => whenAvailable(signal, () => syncHistories(store, temporal, run.id));
 
   for (let described = awakeMs(), synced = awakeMs(); ; await pause()) {
     const { state } = await whenAvailable(signal, () => readRunState(store, run.id));

@@ -103,6 +103,7 @@ export async function ensureWorkflow(
     workflowIdConflictPolicy: "USE_EXISTING",
     staticSummary: `pawl ${run.job.kind} on ${run.provenance.benchmark}`,
   });
+  await temporal.flush();
   await describeWorkflow(store, client, run);
 }
 

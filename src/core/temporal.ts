@@ -11,6 +11,8 @@ export interface Temporal {
   heartbeatSeconds: number;
   /** A run's page in Temporal's web UI, where its address is known. */
   link(runId: string): string | null;
+  /** Makes the histories so far outlast a power cut. Call it before the store records that history has something. */
+  flush(): Promise<void>;
   /** Rejects if the embedded server is lost for good. */
   lost: Promise<never>;
   close(): Promise<void>;

@@ -84,12 +84,16 @@ function cut(file: string, share: number): void {
   if (existsSync(file)) truncateSync(file, Math.floor(statSync(file).size * share));
 }
 
-/** Cuts a database's log among the frames that no checkpoint has synced, as a power cut can. */
-function loseUnsynced(database: string, share: number): void {
+/** Keeps only a share of the frames in Temporal's log that nothing has flushed, as a power cut can. */
+function loseUnsynced({ sandbox, staged }: TestRun, share: number): void {
+  const database = serverFile(sandbox.home, "db");
   // SQLite's "WAL-mode File Format" gives these offsets.
   const index = readFileSync(`${database}-shm`);
   const frame = WAL.frameHeader + index.readUInt16LE(14);
-  const [synced, written] = [index.readUInt32LE(128), index.readUInt32LE(16)];
+  const flushed = readFileSync(staged.flushed);
+  const isSameLog = flushed.subarray(32, 40).equals(index.subarray(32, 40));
+  const synced = Math.max(index.readUInt32LE(128), isSameLog ? flushed.readUInt32LE(16) : 0);
+  const written = index.readUInt32LE(16);
   truncateSync(`${database}-wal`, WAL.header + Math.floor(frame * (synced + share * (written - synced))));
   rmSync(`${database}-shm`);
 }
@@ -106,11 +110,19 @@ function afterCrash(kind: string, damage: (run: TestRun, home: string) => unknow
   };
 }
 
+export const powerCut: Fault = {
+  ...afterCrash("all that Temporal had not flushed", (run) => loseUnsynced(run, 0)),
+  async check({ sandbox }) {
+    await sandbox.pawl(["audit", "export", RUN, "--out", "run.tar.gz"]);
+    expect((await sandbox.pawl(["audit", "verify", "run.tar.gz"])).stdout).toMatch(/All \d+ claims hold/);
+  },
+};
+
 export const halfWritten = {
   /** The store syncs each commit that must last. Here a write under way is torn, and Temporal loses its latest. */
-  logs: afterCrash("both databases' logs", ({ store, random }, home) => {
-    appendFileSync(`${store.file}-wal`, Buffer.alloc(1 + Math.floor(random() * 6_000), "torn"));
-    loseUnsynced(serverFile(home, "db"), random());
+  logs: afterCrash("both databases' logs", (run) => {
+    appendFileSync(`${run.store.file}-wal`, Buffer.alloc(1 + Math.floor(run.random() * 6_000), "torn"));
+    loseUnsynced(run, run.random());
   }),
   serverState: afterCrash("temporal.json", ({ random }, home) => cut(serverFile(home, "json"), random())),
   serverDatabase: afterCrash("temporal.db", async (run, home) => {

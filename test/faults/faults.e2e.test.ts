@@ -3,8 +3,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { readServerState, serverFile } from "../../src/control/temporal/server-state.js";
 import { Sandbox, until } from "../support/pawl.js";
+import { powerCut } from "./disk.js";
 import { kill } from "./kills.js";
-import { type FaultScenario, runScenario, runUndisturbed } from "./scenario.js";
+import { type FaultScenario, runScenario, runUndisturbed, type Undisturbed } from "./scenario.js";
+
+let once: Promise<Undisturbed> | undefined;
+const undisturbed = () => (once ??= runUndisturbed());
 
 // The suite finds its own processes in /proc. `npm run test:faults` has the other kinds of fault.
 test.skipIf(process.platform !== "linux")(
@@ -15,11 +19,24 @@ test.skipIf(process.platform !== "linux")(
       [kill.bridge, "conversing"],
       [kill.all, "sealed test"],
     ];
-    const { hits, result, requests } = await runScenario({ seed: 1, faults }, await runUndisturbed());
+    const { hits, result, requests } = await runScenario({ seed: 1, faults }, await undisturbed());
     expect(hits).toHaveLength(faults.length);
     expect(result.incidents.crashes).toBe(2);
     expect(requests.repeated).toBeGreaterThan(0);
     expect(result.incidents.unanswered_calls).toBeGreaterThanOrEqual(requests.repeated);
+  },
+  600_000,
+);
+
+test.skipIf(process.platform !== "linux")(
+  "after a power cut a run's histories are whole, so it passes its audit",
+  async () => {
+    const faults: FaultScenario["faults"] = [
+      [powerCut, "proposing"],
+      [powerCut, "sealed test"],
+    ];
+    const { hits } = await runScenario({ seed: 1, faults }, await undisturbed());
+    expect(hits).toHaveLength(faults.length);
   },
   600_000,
 );

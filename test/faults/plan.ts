@@ -1,4 +1,4 @@
-import { diskFull, fileSizeLimit, halfWritten } from "./disk.js";
+import { diskFull, fileSizeLimit, halfWritten, powerCut } from "./disk.js";
 import {
   bridgeDiesOnOneTask,
   bridgeHangs,
@@ -138,5 +138,6 @@ export const PARTS: Record<string, Run[]> = {
         ...deal(times(2, halfWritten.logs), 0, UNCALLING),
       ],
     },
+    { faults: [...deal(times(6, powerCut)), ...deal(times(2, powerCut), 0, UNCALLING)] },
   ],
 };

@@ -17,6 +17,8 @@ export interface Fault {
   prepare?(run: TestRun): void;
   /** Causes the fault, checks what must follow, and repairs it. False if it had nothing to hit. */
   inject(run: TestRun): Promise<boolean | undefined>;
+  /** What else must hold once the run has ended. */
+  check?(run: TestRun): Promise<void>;
 }
 
 /** One run, and the faults that hit it, each at a seeded moment of its phase. */
@@ -109,7 +111,8 @@ export async function runScenario(scenario: FaultScenario, undisturbed: Undistur
   const hits: { kind: string; phase: Phase }[] = [];
   let doing = "the start";
   try {
-    for (const fault of new Set(scenario.faults.map(([fault]) => fault))) fault.prepare?.(run);
+    const kinds = new Set(scenario.faults.map(([fault]) => fault));
+    for (const fault of kinds) fault.prepare?.(run);
     await run.begin();
     for (const { fault, moment } of schedule(scenario, run)) {
       const phase = await reach(run, moment);
@@ -120,6 +123,7 @@ export async function runScenario(scenario: FaultScenario, undisturbed: Undistur
     }
     const result = await run.finish();
     expectSameOutcome(run, result, undisturbed);
+    for (const fault of kinds) await fault.check?.(run);
     tally?.add(run, hits);
     return { hits, result, requests: run.ledger.totals() };
   } catch (error) {

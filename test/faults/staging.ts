@@ -42,7 +42,8 @@ if "pawl_bridge" in sys.orig_argv:
 `;
 
 const NODE = `
-import { statSync } from "node:fs";
+import { readFileSync, readlinkSync, statSync, writeFileSync } from "node:fs";
+import { open } from "node:fs/promises";
 const hours = new URL("hours", import.meta.url);
 const TrueDate = Date;
 const now = () => TrueDate.now() - 3_600_000 * statSync(hours).size;
@@ -50,18 +51,30 @@ globalThis.Date = new Proxy(TrueDate, {
   construct: (target, given, made) => Reflect.construct(target, given.length > 0 ? given : [now()], made),
   get: (target, name) => (name === "now" ? now : target[name]),
 });
+
+const any = await open(hours);
+const handles = Object.getPrototypeOf(any);
+await any.close();
+const { datasync } = handles;
+handles.datasync = async function () {
+  const file = readlinkSync("/proc/self/fd/" + this.fd);
+  const index = file.endsWith("temporal.db-wal") && readFileSync(file.replace(/wal$/, "shm"));
+  await datasync.call(this);
+  if (index) writeFileSync(new URL("flushed", import.meta.url), index.subarray(0, 48), { flag: "r+" });
+};
 `;
 
 /**
  * Writes what Node and Python load first, and returns the variables that have them do so. Their clocks are
  * behind by an hour for each byte of `hours`. The bridge obeys `FATAL`, and prints rubbish on SIGUSR1.
+ * `flushed` holds the header of the index of Temporal's log, as it was when Pawl last flushed that log.
  */
-export function stage(folder: string): { env: Record<string, string>; hours: string } {
+export function stage(folder: string): { env: Record<string, string>; hours: string; flushed: string } {
   mkdirSync(folder);
-  const files = { "sitecustomize.py": PYTHON, "clock.mjs": NODE, hours: "" };
+  const files = { "sitecustomize.py": PYTHON, "first.mjs": NODE, hours: "", flushed: Buffer.alloc(48) };
   for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
-  const env = { PYTHONPATH: folder, NODE_OPTIONS: `--import=${pathToFileURL(join(folder, "clock.mjs"))}` };
-  return { env, hours: join(folder, "hours") };
+  const env = { PYTHONPATH: folder, NODE_OPTIONS: `--import=${pathToFileURL(join(folder, "first.mjs"))}` };
+  return { env, hours: join(folder, "hours"), flushed: join(folder, "flushed") };
 }
 
 /** Gives every task in a copy of a domain a criterion for the judge. The packaged engine's data has none. */

@@ -1,11 +1,11 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync } from "node:fs";
-import { statfs } from "node:fs/promises";
+import { open, statfs } from "node:fs/promises";
 import { connect, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { awakeMs } from "../../core/clock.js";
-import { SetupError } from "../../core/errors.js";
+import { codeOf, SetupError } from "../../core/errors.js";
 import { packagePath } from "../../core/paths.js";
 import { isServing, LOOPBACK } from "./dev-server.js";
 import { readServerState, type ServerState, serverFile } from "./server-state.js";
@@ -24,6 +24,7 @@ const SERVER_VARIABLES = { TEMPORAL_VERSION_CHECK_DISABLED: "1", GOGC: "300", GO
 export interface EmbeddedServer {
   address: string;
   ui: string;
+  flush(): Promise<void>;
   /** Rejects if the server is lost for good, or its disk is full. */
   lost: Promise<never>;
   /** Resolves once the server has ended, if no other command is attached. */
@@ -101,6 +102,17 @@ async function attach(
   );
 }
 
+/** The server does not flush each commit, which would slow every activity. A power cut can take its log's end. */
+async function flushLog(home: string): Promise<void> {
+  try {
+    const log = await open(`${serverFile(home, "db")}-wal`, "r+");
+    await log.datasync().finally(() => log.close());
+  } catch (error) {
+    // SQLite removes the log only once all of it is flushed to the database.
+    if (codeOf(error) !== "ENOENT") throw error;
+  }
+}
+
 /** Attaches to this home's Temporal server, and starts it if no command has. */
 export async function attachEmbedded(home: string, log: (line: string) => void): Promise<EmbeddedServer> {
   mkdirSync(home, { recursive: true });
@@ -135,6 +147,7 @@ export async function attachEmbedded(home: string, log: (line: string) => void):
   return {
     address: `${LOOPBACK}:${first.state.port}`,
     ui: `http://${LOOPBACK}:${first.state.uiPort}`,
+    flush: () => flushLog(home),
     lost,
     async leave() {
       leaving = true;

@@ -45,6 +45,7 @@ export async function connectEmbedded(server: EmbeddedServer): Promise<Temporal>
     options: { ...options, grpcCompression: { codec: "none" } },
     heartbeatSeconds: QUICK_HEARTBEAT_SECONDS,
     link: linker(server.ui, namespace),
+    flush: server.flush,
     lost: server.lost,
     close: () => connection.close().finally(server.leave),
   };
@@ -76,6 +77,8 @@ export async function connectRemote(): Promise<Temporal> {
     options,
     heartbeatSeconds,
     link: linker(process.env.PAWL_TEMPORAL_UI || cloud, namespace),
+    // A cluster has flushed whatever it shows.
+    flush: async () => {},
     lost: new Promise(() => {}),
     close: () => connection.close(),
   };
