@@ -12,7 +12,7 @@ export async function decide(store: Store, temporal: Temporal, run: Run, decisio
   try {
     await ensureWorkflow(store, temporal, run.id, { forDecision: true });
     await Promise.race([
-      sendDecision(temporal.client, run.id, signDecision(decision)),
+      sendDecision(temporal, run.id, signDecision(decision)),
       worker.failed,
       temporal.lost,
     ]);

@@ -56,7 +56,7 @@ async function begin(
   await whenAvailable(signal, () => ensureWorkflow(store, temporal, run.id, { forDecision }));
   if (!decision) return;
   const signed = signDecision(decision);
-  await whenAvailable(signal, () => sendDecision(temporal.client, run.id, signed)).catch(async (error) => {
+  await whenAvailable(signal, () => sendDecision(temporal, run.id, signed)).catch(async (error) => {
     if (error instanceof InputError || !isOver(await getRun(store, run.id))) throw error;
   });
 }

@@ -121,8 +121,8 @@ export function signDecision(decision: Decision): SignedDecision {
 }
 
 /** Sends a person's decision to the running workflow, so that it is in the history. A worker must be polling. */
-export async function sendDecision(client: Client, runId: string, signed: SignedDecision): Promise<void> {
-  const handle = client.workflow.getHandle(runId);
+export async function sendDecision(temporal: Temporal, runId: string, signed: SignedDecision): Promise<void> {
+  const handle = temporal.client.workflow.getHandle(runId);
   for (const deadline = awakeMs() + STALLED_MS; ; await sleep(250)) {
     try {
       const { refusal } = await handle.executeUpdate<Receipt, [SignedDecision]>(DECIDE, {
@@ -130,7 +130,7 @@ export async function sendDecision(client: Client, runId: string, signed: Signed
         updateId: signed.id,
       });
       if (refusal) throw new InputError(refusal);
-      return;
+      return await temporal.flush();
     } catch (error) {
       // A suspended worker keeps its workflow task, and Temporal takes no update until one has been done.
       const stalled =
