@@ -36,6 +36,7 @@ export function createActivities(
       ...decisionActivities(store),
       listRecheck: (runId: string, round: number) => listRecheck(store, runId, round),
       closePage: afterFlush(episodes.closePage),
+      announceHold: afterFlush(search.announceHold),
       closeRound: afterFlush(search.closeRound),
       listSealed: afterFlush(search.listSealed),
       finish: afterFlush(async (runId: string) => {

@@ -87,7 +87,14 @@ function mixed(variant: Variant, turn: number): Run {
 /** The whole suite: its parts, and the runs of each. */
 export const PARTS: Record<string, Run[]> = {
   kills: [0, 1, 2, 3, 4, 5, 6].map(kills),
-  variants: VARIANTS.map(mixed),
+  variants: [
+    ...VARIANTS.map(mixed),
+    // These rounds have several stages, so a power cut also falls between two pages of one round.
+    {
+      variant: { optimiser: "playbook", target: "miniagent" },
+      faults: deal(times(6, powerCut), 0, ["conversing", "proposing"]),
+    },
+  ],
   suspensions: [
     { faults: deal([takeOver, clockSetBack, takeOver, kill.cli, stopInWrite, clockSetBack]) },
     { host: "worker", faults: deal([takeOver, takeOver, stopInWrite, clockSetBack, kill.worker], 1) },
