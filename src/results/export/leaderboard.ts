@@ -147,6 +147,7 @@ export async function writeSubmission(
       pipeline(tau2Results({ store, runId: run.id, scripted }, run, {}, log), out),
     );
     files[source.domain] = `${source.domain}.json`;
+    log(`Working out the figures for ${source.domain}.`);
     results[source.domain] =
       (run.provenance.engine.reference && (await leaderboardFigures(source, file))) || ownFigures(entry);
     details.push(`${source.domain}: ${[...(await tunedOn(store, run)), ...warningsOn(entry)].join(" ")}`);
